@@ -1,0 +1,4 @@
+mod error;
+pub mod mesh;
+pub mod rig;
+pub use error::{Error, Result};

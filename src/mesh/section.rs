@@ -1,0 +1,131 @@
+//! Cross-sections: the rings in which a plane meets the surface.
+
+use super::surface::{flatten, unite};
+use super::{Surface, corners, median};
+use foldhash::HashMap;
+use glam::{Vec2, Vec3};
+use std::f32::consts::TAU;
+
+const SPOKES: usize = 16;
+
+/// One connected curve of a section, as seen from the section's centre.
+#[derive(Clone, Debug)]
+pub struct Ring {
+    /// The edges that it crosses, as points: behind the plane, then ahead of it.
+    pub edges: Vec<[u32; 2]>,
+    /// Its middle.
+    pub centroid: Vec3,
+    /// How near it comes to the centre.
+    pub nearest: f32,
+    /// How far it goes from the centre.
+    pub farthest: f32,
+    /// Whether it has no ends.
+    pub closed: bool,
+    /// For evenly spread directions, how far off the ring is first met, and how often it is crossed.
+    spokes: [(f32, u32); SPOKES],
+}
+
+impl Ring {
+    /// Its typical distance from the centre.
+    pub fn radius(&self) -> f32 {
+        let met = self.spokes.iter().map(|spoke| spoke.0).filter(|distance| distance.is_finite());
+        median(met).unwrap_or(self.farthest)
+    }
+
+    /// Whether the centre is inside it. A ring broken by a hole must still go most of the way round.
+    pub fn surrounds(&self) -> bool {
+        self.spokes.iter().filter(|spoke| spoke.1 % 2 == 1).count() > SPOKES * 2 / 3
+    }
+}
+
+impl Surface {
+    /// The rings that the plane through `center` makes within about `reach` of it.
+    fn rings(&self, center: Vec3, normal: Vec3, reach: f32) -> Vec<Ring> {
+        let height = |point: u32| normal.dot(self.position(point) - center);
+        let mut segments: Vec<[[u32; 2]; 2]> = Vec::new();
+        self.bvh.visit(
+            |bounds| {
+                let slack = normal.abs().dot(bounds.max - bounds.min) * 0.501;
+                normal.dot(bounds.center() - center).abs() <= slack && bounds.distance(center) <= reach
+            },
+            |triangle| {
+                let points = corners(&self.point_of, triangle);
+                let ahead = points.map(|point| height(point) > 0.0);
+                if let Some(lone) = (0..3).find(|&i| ahead[i] != ahead[(i + 1) % 3] && ahead[i] != ahead[(i + 2) % 3]) {
+                    let edge = |other: u32| if ahead[lone] { [other, points[lone]] } else { [points[lone], other] };
+                    segments.push([edge(points[(lone + 1) % 3]), edge(points[(lone + 2) % 3])]);
+                }
+            },
+        );
+        let mut ring_of: Vec<u32> = (0..segments.len() as u32).collect();
+        let mut uses: HashMap<[u32; 2], (u32, u32)> = HashMap::default();
+        uses.reserve(segments.len());
+        for (segment, ends) in (0..).zip(&segments) {
+            for &edge in ends {
+                let (first, count) = uses.entry(edge).or_insert((segment, 0));
+                *count += 1;
+                unite(&mut ring_of, segment, *first);
+            }
+        }
+        flatten(&mut ring_of);
+        let mut grouped: Vec<_> = ring_of.into_iter().zip(segments).collect();
+        grouped.sort_by_key(|&(ring, _)| ring);
+
+        let (u, v) = normal.any_orthonormal_pair();
+        let crossing = |[behind, ahead]: [u32; 2]| {
+            let share = height(behind) / (height(behind) - height(ahead));
+            let offset = (self.position(behind) - center).lerp(self.position(ahead) - center, share);
+            Vec2::new(u.dot(offset), v.dot(offset))
+        };
+        // Turned a little, so that spokes do not run exactly through a regular mesh's vertices.
+        let directions: [Vec2; SPOKES] = std::array::from_fn(|i| Vec2::from_angle(0.1 + TAU * i as f32 / SPOKES as f32));
+        let ring = |segments: &[(u32, [[u32; 2]; 2])]| {
+            let edges: Vec<[u32; 2]> = segments.iter().flat_map(|segment| segment.1).collect();
+            let closed = edges.iter().all(|edge| uses[edge].1 > 1);
+            let mut ring = Ring { edges, centroid: center, nearest: f32::INFINITY, farthest: 0.0, closed, spokes: [(f32::INFINITY, 0); SPOKES] };
+            let (mut moment, mut length) = (Vec2::ZERO, f32::MIN_POSITIVE);
+            for [a, b] in segments.iter().map(|segment| segment.1.map(crossing)) {
+                let share = (-a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+                ring.nearest = ring.nearest.min(a.lerp(b, share).length());
+                ring.farthest = ring.farthest.max(a.length()).max(b.length());
+                (moment, length) = (moment + a.midpoint(b) * a.distance(b), length + a.distance(b));
+                for (direction, spoke) in directions.iter().zip(&mut ring.spokes) {
+                    let (side_a, side_b) = (direction.perp_dot(a), direction.perp_dot(b));
+                    if (side_a > 0.0) != (side_b > 0.0) {
+                        let distance = direction.dot(a.lerp(b, side_a / (side_a - side_b)));
+                        *spoke = if distance > 0.0 { (spoke.0.min(distance), spoke.1 + 1) } else { *spoke };
+                    }
+                }
+            }
+            ring.centroid += (u * moment.x + v * moment.y) / length;
+            ring
+        };
+        grouped.chunk_by(|a, b| a.0 == b.0).map(ring).collect()
+    }
+
+    /// The rings of the solid that `center` is in or beside, innermost first: a limb's skin, with
+    /// the cavity of a hollow print and any sleeve around it. Empty if there is none within `reach`.
+    pub fn section(&self, center: Vec3, normal: Vec3, reach: f32) -> Vec<Ring> {
+        let mut rings = self.rings(center, normal, reach);
+        rings.sort_by(|a, b| a.farthest.total_cmp(&b.farthest));
+        let closest = |rings: &[Ring]| rings.iter().map(|ring| ring.nearest).fold(f32::INFINITY, f32::min);
+        if let Some(inner) = rings.iter().find(|ring| ring.surrounds()).map(|ring| ring.farthest) {
+            rings.retain(|ring| (ring.surrounds() || !ring.closed) && ring.farthest <= 1.8 * inner);
+        } else {
+            // The centre is just outside a thin part, or the ring is in pieces.
+            rings.retain(|ring| ring.nearest <= reach && (!ring.closed || ring.nearest < 0.4 * ring.farthest));
+            let gap = closest(&rings);
+            rings.retain(|ring| ring.nearest <= if ring.closed { gap } else { 2.5 * gap });
+        }
+        rings
+    }
+}
+
+#[test]
+fn a_section_finds_the_tube_around_its_centre() {
+    let surface = Surface::new(super::shapes::tube(&[Vec3::ZERO, Vec3::Z * 4.0], 1.0, 64).into());
+    let rings = surface.section(Vec3::new(0.2, 0.0, 1.0), Vec3::Z, 9.0);
+    assert!(rings.len() == 1 && rings[0].closed && rings[0].surrounds());
+    assert!(rings[0].centroid.distance(Vec3::Z) < 1e-4 && (rings[0].farthest - 1.2).abs() < 1e-3);
+    assert!(surface.section(Vec3::new(5.0, 0.0, 1.0), Vec3::Z, 9.0).is_empty());
+}

@@ -1,0 +1,81 @@
+//! Mirroring limbs and poses across a model's plane of symmetry.
+
+use super::{Area, LimbId, LimbPose, Pose, Pull, Skeleton, Stroke, center_joints};
+use crate::mesh::{Plane, Surface};
+use glam::{Quat, Vec3};
+
+impl Skeleton {
+    /// Adds the mirror image of a limb, centred in the mesh, which is seldom quite symmetric.
+    pub fn mirror_limb(&mut self, id: LimbId, surface: &Surface, plane: Plane) -> Option<LimbId> {
+        let mut twin = self.limb(id)?.clone();
+        let mirrored: Vec<Vec3> = twin.joints.iter().map(|&joint| plane.mirror(joint)).collect();
+        twin.joints = center_joints(surface, &mirrored);
+        twin.parent = twin.parent.map(|parent| self.twin_of(parent, plane).unwrap_or(parent));
+        twin.region.strokes.iter_mut().for_each(|(Stroke::Add(area) | Stroke::Subtract(area))| area.mirror(plane));
+        let sides = [("left", "right"), ("Left", "Right")].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        let name = sides.filter(|(side, _)| twin.name.contains(side)).map(|(side, other)| twin.name.replace(side, other)).next();
+        twin.name = self.free_name(&name.unwrap_or_else(|| format!("{} mirrored", twin.name)));
+        twin.id = self.add_limb("", Vec::new());
+        *self.limbs.last_mut()? = twin;
+        self.limbs.last().map(|twin| twin.id)
+    }
+
+    /// The limb that lies where this one's mirror image does; a limb on the plane is its own twin.
+    pub fn twin_of(&self, id: LimbId, plane: Plane) -> Option<LimbId> {
+        let joints = &self.limb(id)?.joints;
+        let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let misfit = |other: &[Vec3]| joints.iter().zip(other).map(|(&a, &b)| plane.mirror(a).distance(b)).sum::<f32>() / joints.len() as f32;
+        let alike = self.limbs.iter().filter(|other| other.joints.len() == joints.len());
+        let best = alike.min_by(|a, b| misfit(&a.joints).total_cmp(&misfit(&b.joints)))?;
+        (misfit(&best.joints) < 0.35 * length).then_some(best.id)
+    }
+}
+
+impl Area {
+    fn mirror(&mut self, plane: Plane) {
+        match self {
+            Self::Search { from, to } => (*from, *to) = (plane.mirror(*from), plane.mirror(*to)),
+            Self::Outline { outline, view, eye } => {
+                outline.iter_mut().chain(eye).for_each(|point| *point = plane.mirror(*point));
+                *view = view.reflect(plane.normal);
+            }
+        }
+    }
+}
+
+/// A mirror reverses the sense of a rotation.
+fn mirror_rotation(rotation: Vec3, plane: Plane) -> Vec3 {
+    -rotation.reflect(plane.normal)
+}
+
+impl LimbPose {
+    /// The pose in which this limb's twin is its mirror image.
+    pub fn mirrored(&self, plane: Plane) -> Self {
+        let turn = |(&joint, turn): (&usize, &Quat)| (joint, Quat::from_vec4(mirror_rotation(turn.xyz(), plane).extend(turn.w)));
+        Self {
+            scale: self.scale,
+            twist: -self.twist,
+            bend: mirror_rotation(self.bend, plane),
+            turns: self.turns.iter().map(turn).collect(),
+            rotate: mirror_rotation(self.rotate, plane),
+            shift: self.shift.reflect(plane.normal),
+        }
+    }
+}
+
+impl Pose {
+    /// The whole pose with left and right exchanged. A limb with no twin keeps its pose.
+    pub fn mirrored(&self, skeleton: &Skeleton, plane: Plane) -> Self {
+        let mut mirrored = self.clone();
+        for limb in &skeleton.limbs {
+            if let Some(twin) = skeleton.twin_of(limb.id, plane) {
+                mirrored.set_limb(limb.id, self.limb(twin).mirrored(plane));
+            }
+        }
+        for pull in &mut mirrored.pulls {
+            let (at, by) = (plane.mirror(pull.at), pull.by.reflect(plane.normal));
+            *pull = Pull { at, by, rotation: mirror_rotation(pull.rotation, plane), ..*pull };
+        }
+        mirrored
+    }
+}

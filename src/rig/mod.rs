@@ -1,0 +1,165 @@
+//! Limbs, how they bind to a mesh, poses, and the deformer that runs on the CPU.
+//!
+//! A [`Skeleton`] says where the joints are. Binding it gives a [`Rig`], in which each vertex knows its
+//! limb and its arc length along it. A [`Pose`] is a few numbers a limb; with the rig it gives a
+//! [`Posture`], the joint data from which [`Deformer`] and `shaders/deform.wgsl` move the vertices.
+
+mod area;
+mod bind;
+mod deform;
+mod field;
+mod frame;
+mod loose;
+mod mirror;
+mod pose;
+mod posture;
+mod potential;
+mod profile;
+mod pull;
+mod reach;
+mod region;
+mod skeleton;
+mod spine;
+mod trace;
+mod wind;
+
+pub use area::Area;
+pub use deform::Deformer;
+pub use pose::{Edit, LimbPose, Pose};
+pub use posture::Posture;
+pub use potential::potential;
+pub use pull::{Grabbed, Pull, PullChange, Pulls};
+pub use skeleton::{LimbId, LimbSpec, Region, RegionStart, Skeleton, Stroke};
+pub use spine::{Joint, Spine};
+pub use trace::{center_joints, trace_limb};
+pub use wind::Wind;
+
+use crate::mesh::{Mesh, Surface};
+use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
+use glam::Vec3;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A mesh with limbs bound to it. Bind once; pose any number of times.
+#[derive(Debug)]
+pub struct Rig {
+    /// The mesh at rest.
+    pub mesh: Arc<Mesh>,
+    /// Every limb comes after its parent.
+    pub limbs: Vec<Limb>,
+    /// The joints of all limbs.
+    pub joints: Vec<Joint>,
+    /// The innermost link of each vertex that can move, sorted by limb.
+    pub links: Vec<Link>,
+    /// The links that those lead on to.
+    pub further_links: Vec<Link>,
+    /// For each limb that is fused to the body, the places where it is.
+    pub bridges: Vec<(LimbId, Vec<u32>)>,
+    surface: Arc<OnceLock<Surface>>,
+    index_of: OnceLock<HashMap<LimbId, usize>>,
+}
+
+/// A bound limb.
+#[derive(Clone, Debug)]
+pub struct Limb {
+    /// Its identity, which outlasts binding anew.
+    pub id: LimbId,
+    /// The limb that carries it.
+    pub parent: Option<usize>,
+    /// The arc length on the parent at which it is carried.
+    pub anchor: f32,
+    /// Its first joint, at rest.
+    pub root: Vec3,
+    /// The arc length at which its region starts.
+    pub rim: f32,
+    /// Its part of [`Rig::joints`].
+    pub joints: Range<usize>,
+    /// A part of [`Rig::links`] that holds every vertex it can move.
+    pub moves: Range<usize>,
+    /// How far a unit wind turns it, in radians.
+    pub sway: f32,
+}
+
+/// A vertex's place on one limb.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Link {
+    /// How the arc length changes over the surface here. It keeps normals true where the weight varies.
+    pub gradient: [f32; 3],
+    /// Arc length from the root.
+    pub arc: f32,
+    /// Index of the limb.
+    pub limb: u32,
+    /// The vertex; not used in further links.
+    pub vertex: u32,
+    /// The further link that acts after this one. With [`Link::LAST`], the limb's parent carries the vertex.
+    pub next: u32,
+}
+
+impl Link {
+    /// Marks the end of a vertex's links.
+    pub const LAST: u32 = u32::MAX;
+}
+
+impl Rig {
+    /// A mesh with no limbs yet.
+    pub fn new(mesh: Arc<Mesh>) -> Self {
+        Self::from_parts(mesh, Vec::new(), Vec::new(), Vec::new())
+    }
+
+    /// A rig whose maker knew each vertex's place as it built the mesh.
+    pub fn from_parts(mesh: Arc<Mesh>, limbs: Vec<Limb>, joints: Vec<Joint>, links: Vec<Link>) -> Self {
+        let (further_links, bridges, surface, index_of) = Default::default();
+        Self { mesh, limbs, joints, links, further_links, bridges, surface, index_of }
+    }
+
+    /// The welded surface. It is made on first use, and shared with every rig bound from this one.
+    pub fn surface(&self) -> &Surface {
+        self.surface.get_or_init(|| Surface::new(self.mesh.clone()))
+    }
+
+    /// The index of a limb.
+    pub fn index_of(&self, id: LimbId) -> Option<usize> {
+        self.index_of.get_or_init(|| self.limbs.iter().map(|limb| limb.id).zip(0..).collect()).get(&id).copied()
+    }
+
+    /// The spine of the limb at `index`.
+    pub fn spine(&self, index: usize) -> Spine<'_> {
+        Spine(&self.joints[self.limbs[index].joints.clone()])
+    }
+
+    /// `link` and those that follow it.
+    pub fn chain<'a>(&'a self, link: &'a Link) -> impl Iterator<Item = &'a Link> {
+        std::iter::successors(Some(link), |link| self.further_links.get(link.next as usize))
+    }
+
+    /// The innermost link of a vertex, if any limb moves it.
+    pub fn link_of(&self, vertex: u32) -> Option<&Link> {
+        self.links.iter().find(|link| link.vertex == vertex)
+    }
+
+    /// The part of [`Rig::links`] that has to be deformed again to go from one pose to another.
+    pub fn stale_links(&self, from: &Pose, to: &Pose) -> Range<usize> {
+        if from.wind != to.wind || from.pulls != to.pulls {
+            return 0..self.links.len();
+        }
+        let changed = from.limbs.keys().chain(to.limbs.keys()).filter(|id| from.limbs.get(id) != to.limbs.get(id));
+        let ranges = changed.filter_map(|&id| self.index_of(id)).map(|index| self.limbs[index].moves.clone());
+        ranges.filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
+    }
+
+    /// (vertex, weight) over a limb's region: the weight of a turn at `joint`, or else of the whole limb.
+    pub fn weights(&self, index: usize, joint: Option<usize>) -> impl Iterator<Item = (u32, f32)> {
+        let (limb, spine) = (&self.limbs[index], self.spine(index));
+        let ramp = joint.map_or(limb.rim..spine.length(), |joint| spine.ramp(joint, limb.rim, 1.0));
+        self.links[limb.moves.clone()].iter().filter_map(move |first| {
+            let mut link = *self.chain(first).find(|link| link.limb as usize == index || link.next == Link::LAST)?;
+            while link.limb as usize != index {
+                let carried = &self.limbs[link.limb as usize];
+                (link.limb, link.arc) = (carried.parent? as u32, carried.anchor);
+            }
+            Some((first.vertex, potential::ramp(link.arc, ramp.start, ramp.end)))
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! A limb's thickness along its length, and the place where it leaves the body.
+
+use super::Spine;
+use crate::mesh::{Ring, Surface, median};
+use glam::Vec3;
+
+const STATIONS: usize = 16;
+
+/// Sections at even steps along a spine.
+pub struct Profile<'a> {
+    pub surface: &'a Surface,
+    pub spine: Spine<'a>,
+    pub root: Vec3,
+    stations: Vec<Vec<Ring>>,
+    /// (radius, girth) at each station, with gaps filled.
+    sizes: Vec<(f32, f32)>,
+}
+
+impl<'a> Profile<'a> {
+    /// None if the spine runs through or beside no solid at all.
+    pub fn new(surface: &'a Surface, spine: Spine<'a>, root: Vec3) -> Option<Self> {
+        let mut profile = Self { surface, spine, root, stations: Vec::new(), sizes: Vec::new() };
+        profile.stations = (0..STATIONS).map(|station| profile.section(profile.arc_of(station))).collect();
+        let found: Vec<(usize, (f32, f32))> =
+            profile.stations.iter().enumerate().filter_map(|(station, rings)| Some((station, size(rings)?))).collect();
+        let nearest = |station: usize| found.iter().min_by_key(|found| found.0.abs_diff(station)).map(|found| found.1);
+        profile.sizes = (0..STATIONS).map(nearest).collect::<Option<_>>()?;
+        Some(profile)
+    }
+
+    fn arc_of(&self, station: usize) -> f32 {
+        self.spine.length() * station as f32 / STATIONS as f32
+    }
+
+    /// The centre and the normal of the plane at `arc`.
+    pub fn plane(&self, arc: f32) -> (Vec3, Vec3) {
+        let (center, frame) = self.spine.section(arc);
+        (self.root + center, frame * Vec3::Z)
+    }
+
+    fn section(&self, arc: f32) -> Vec<Ring> {
+        let (center, normal) = self.plane(arc);
+        // Most limbs are slender, and a short reach spares slicing the whole body.
+        let reach = 0.5 * self.spine.length();
+        let near = self.surface.section(center, normal, reach);
+        if near.iter().any(|ring| ring.closed) { near } else { self.surface.section(center, normal, 6.0 * reach) }
+    }
+
+    /// (radius, girth) at `arc`, though never taken from the body behind `rim`.
+    pub fn size_at(&self, arc: f32, rim: f32) -> (f32, f32) {
+        let station = |arc: f32| arc / self.spine.length() * STATIONS as f32;
+        let at = station(arc).max(station(rim).ceil()).min(STATIONS as f32 - 1.0);
+        let (low, high) = (self.sizes[at as usize], self.sizes[at.ceil() as usize]);
+        let mix = |low: f32, high: f32| low + (high - low) * at.fract();
+        (mix(low.0, high.0), mix(low.1, high.1))
+    }
+
+    /// A point's arc length, and its distance from the spine in girths.
+    pub fn place(&self, position: Vec3, rim: f32) -> (f32, f32) {
+        let (arc, distance) = self.spine.nearest(position - self.root);
+        // A tip that tapers to nothing says little about what lies around it.
+        let girth = self.size_at(arc, rim).1.max(self.size_at(arc.min(0.75 * self.spine.length()), rim).1 * 0.7);
+        (arc, distance / girth)
+    }
+
+    /// The shells that go round the spine somewhere.
+    pub fn wrapping_shells(&self) -> impl Iterator<Item = u32> {
+        self.stations.iter().flatten().map(|ring| self.surface.shell_of[ring.edges[0][0] as usize])
+    }
+
+    /// The first section from the root that is the limb's alone, and its arc length.
+    pub fn cut(&self) -> (f32, Vec<Ring>) {
+        let last = STATIONS * 7 / 10;
+        let is_clear = |arc: f32, rings: &[Ring]| {
+            let Some(ring) = rings.last() else { return true };
+            let further = (0..=last).filter(|&station| self.arc_of(station) > arc);
+            // A limb may flare toward the body like a cone, but a ring that takes in the body leaps.
+            let mut flares = further.filter_map(|station| Some((self.arc_of(station) - arc, self.stations[station].last()?)));
+            let round = ring.surrounds() && ring.farthest < 1.3 * ring.nearest;
+            round || flares.all(|(gap, further)| ring.farthest <= 1.25 * further.farthest + 0.7 * gap)
+        };
+        let station = (0..last).find(|&station| is_clear(self.arc_of(station), &self.stations[station])).unwrap_or(last);
+        let (mut blocked, mut clear) = (self.arc_of(station.max(1) - 1), (self.arc_of(station), self.stations[station].clone()));
+        for _ in 0..if station > 0 { 3 } else { 0 } {
+            let arc = blocked.midpoint(clear.0);
+            let rings = self.section(arc);
+            if !rings.is_empty() && is_clear(arc, &rings) {
+                clear = (arc, rings);
+            } else {
+                blocked = arc;
+            }
+        }
+        clear
+    }
+}
+
+/// The outermost ring gives the size. One that runs off into something else is not believed.
+fn size(rings: &[Ring]) -> Option<(f32, f32)> {
+    let outermost = rings.last()?;
+    let radius = if outermost.closed { outermost.radius() } else { median(rings.iter().map(Ring::radius))? };
+    let radius = radius.max(0.25 * outermost.farthest.min(8.0 * radius));
+    (radius > 0.0).then_some((radius, outermost.farthest.min(2.0 * radius)))
+}
