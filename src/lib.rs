@@ -1,4 +1,35 @@
+//! Pose a static mesh by its joints, with no weight painting, and grow trees that come rigged.
+//!
+//! ```
+//! use glam::Vec3;
+//! use std::sync::Arc;
+//! use withy::rig::{Edit, Pose, Skeleton};
+//!
+//! let model = withy::format::load("models/screwdriver.ply")?;
+//! let mut skeleton = Skeleton::default();
+//! let joints = vec![Vec3::new(0.02, 0.0, 0.0), Vec3::new(0.06, 0.0, 0.0), Vec3::new(0.1, 0.0, 0.0)];
+//! let shaft = skeleton.add_limb("shaft", joints);
+//! let rig = Arc::new(model.rig.bind(&skeleton)?);
+//!
+//! let mut pose = Pose::default();
+//! pose.apply(&rig, shaft, Edit::Turn { joint: 1, rotation: Vec3::Z * 90f32.to_radians() })?;
+//! assert!(rig.posed(&pose).positions.iter().any(|position| position.y > 0.04));
+//! # Ok::<(), withy::Error>(())
+//! ```
+//!
+//! Each module uses only those before it: [`mesh`], [`rig`], [`scene`], [`format`](mod@format), [`render`].
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
 mod error;
 pub mod mesh;
 pub mod rig;
+pub mod scene;
+pub mod format;
+pub mod render;
+#[doc(hidden)]
+pub mod cli;
+
 pub use error::{Error, Result};
+pub use glam;

@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `withy` program.
+
+fn main() -> std::process::ExitCode {
+    withy::cli::run()
 }

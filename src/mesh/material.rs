@@ -1,22 +1,23 @@
 //! What a surface looks like.
 
 use crate::{Error, Result};
-use glam::{Vec3, Vec4};
+use glam::{UVec2, Vec2, Vec3, Vec4};
 use image::{ImageFormat, ImageReader, RgbaImage};
 use std::io::Cursor;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// The longest side of a texture that is read, in pixels.
 const MAX_TEXTURE_SIDE: u32 = 16_384;
 
 /// A surface's colour and finish. Colour, texture and vertex colours multiply.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Material {
     /// Its name in files.
     pub name: String,
     /// Linear RGB, and alpha.
     pub color: Vec4,
     /// The base-colour image.
+    #[serde(skip)]
     pub texture: Option<Arc<Texture>>,
     /// From 0, a mirror, to 1, chalk.
     pub roughness: f32,
@@ -77,6 +78,18 @@ impl Texture {
         Ok(Self { image, encoded: portable.then_some((format, bytes)) })
     }
 
+    /// The linear colour and alpha at `uv`, between the four nearest texels. The image repeats.
+    pub fn sample(&self, uv: Vec2) -> Vec4 {
+        let size = UVec2::from(self.image.dimensions());
+        let at = uv * size.as_vec2() - 0.5;
+        let texel = |x: f32, y: f32| {
+            let wrapped = (at.floor() + Vec2::new(x, y)).as_ivec2().rem_euclid(size.as_ivec2()).as_uvec2();
+            linear_from_bytes(self.image[(wrapped.x, wrapped.y)].0)
+        };
+        let share = at - at.floor();
+        texel(0.0, 0.0).lerp(texel(1.0, 0.0), share.x).lerp(texel(0.0, 1.0).lerp(texel(1.0, 1.0), share.x), share.y)
+    }
+
     /// The image as a PNG or JPEG file.
     pub fn encode(&self) -> Result<(ImageFormat, Vec<u8>)> {
         if let Some(encoded) = &self.encoded {
@@ -91,6 +104,23 @@ impl Texture {
 /// Decodes sRGB, both in 0–1.
 pub fn linear_from_srgb(color: Vec3) -> Vec3 {
     color.map(|c| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) })
+}
+
+/// Decodes an 8-bit sRGB colour with alpha.
+#[inline]
+pub fn linear_from_bytes([r, g, b, a]: [u8; 4]) -> Vec4 {
+    static TABLE: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|i| linear_from_srgb(Vec3::splat(i as f32 / 255.0)).x));
+    Vec3::from([r, g, b].map(|channel| TABLE[channel as usize])).extend(f32::from(a) / 255.0)
+}
+
+/// Encodes a linear colour with alpha as 8-bit sRGB.
+#[inline]
+pub fn bytes_from_linear(color: Vec4) -> [u8; 4] {
+    const STEPS: usize = 8192;
+    static TABLE: LazyLock<[u8; STEPS + 1]> =
+        LazyLock::new(|| std::array::from_fn(|i| (srgb_from_linear(Vec3::splat(i as f32 / STEPS as f32)).x * 255.0).round() as u8));
+    let [r, g, b] = color.truncate().to_array().map(|channel| TABLE[((channel * STEPS as f32 + 0.5) as usize).min(STEPS)]);
+    [r, g, b, (color.w * 255.0 + 0.5) as u8]
 }
 
 /// Encodes sRGB, both in 0–1.

@@ -15,7 +15,7 @@ mod weld;
 pub use bounds::Bounds;
 pub use bvh::{Bvh, Hit, Ray};
 pub use march::Reached;
-pub use material::{Material, Texture, linear_from_srgb, srgb_from_linear};
+pub use material::{Material, Texture, bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear};
 pub use polygon::{polygon_contains, triangulate};
 pub use section::Ring;
 pub use surface::Surface;
@@ -48,8 +48,10 @@ pub struct Mesh {
 }
 
 /// A run of triangles with one material.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Part {
+    /// Its group or node in the file; may be empty.
+    pub name: String,
     /// Which triangles.
     pub triangles: Range<usize>,
     /// How they look.
@@ -65,6 +67,14 @@ pub struct Vertices {
     pub normals: Vec<Vec3>,
 }
 
+impl Vertices {
+    /// Moves them by a transform that scales all axes alike.
+    pub fn transform(&mut self, transform: glam::Affine3A) {
+        self.positions.par_iter_mut().for_each(|position| *position = transform.transform_point3(*position));
+        self.normals.par_iter_mut().for_each(|normal| *normal = transform.transform_vector3(*normal).normalize_or(*normal));
+    }
+}
+
 impl Mesh {
     /// A mesh of one plain material, with normals that keep hard edges hard.
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
@@ -75,7 +85,7 @@ impl Mesh {
     pub fn completed(mut self) -> Self {
         if self.parts.is_empty() {
             let material = if self.colors.is_empty() { Material::clay() } else { Material::default() };
-            self.parts.push(Part { triangles: 0..self.triangles.len(), material });
+            self.parts.push(Part { name: String::new(), triangles: 0..self.triangles.len(), material });
         }
         normals::complete(&mut self);
         self
@@ -104,6 +114,18 @@ impl Mesh {
         (vertex as usize).checked_sub(self.original_count()).map_or(vertex, |copy| self.copied_from[copy])
     }
 
+    /// Whether its lists fit together, so that using it cannot go out of range.
+    pub fn is_sound(&self) -> bool {
+        let count = self.positions.len();
+        let ends = self.parts.iter().try_fold(0, |start, part| (part.triangles.start == start && part.triangles.end >= start).then_some(part.triangles.end));
+        (self.normals.len(), ends) == (count, Some(self.triangles.len()))
+            && !self.triangles.is_empty()
+            && [self.uvs.len(), self.colors.len()].iter().all(|&length| length == 0 || length == count)
+            && self.copied_from.iter().all(|&vertex| vertex as usize + self.copied_from.len() < count)
+            && self.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count)
+            && self.positions.iter().chain(&self.normals).all(|vector| vector.is_finite())
+    }
+
     /// The vertices at rest.
     pub fn rest(&self) -> Vertices {
         Vertices { positions: self.positions.clone(), normals: self.normals.clone() }
@@ -120,6 +142,11 @@ impl Mesh {
             .par_chunks(1 << 14)
             .map(|chunk| chunk.as_flattened().iter().map(|&vertex| positions[vertex as usize]).collect())
             .reduce(|| Bounds::EMPTY, Bounds::union)
+    }
+
+    /// The box around some of its vertices.
+    pub fn bounds_of(&self, vertices: &[u32]) -> Bounds {
+        vertices.iter().map(|&vertex| self.positions[vertex as usize]).collect()
     }
 
     /// Surface area, and signed volume (negative for an inside-out mesh).

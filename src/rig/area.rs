@@ -43,6 +43,14 @@ impl Area {
         }
     }
 
+    /// Moves each point that defines it.
+    pub fn map_points(&mut self, map: impl Fn(Vec3) -> Vec3) {
+        match self {
+            Self::Search { from, to } => (*from, *to) = (map(*from), map(*to)),
+            Self::Outline { outline, eye, .. } => outline.iter_mut().chain(eye).for_each(|point| *point = map(*point)),
+        }
+    }
+
     /// The points of `surface` in the area.
     pub fn points(&self, surface: &Surface) -> Vec<u32> {
         match self {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 impl Rig {
     /// The same mesh with `skeleton` as its limbs.
     pub fn bind(&self, skeleton: &Skeleton) -> Result<Self> {
-        let mut rig = Self { surface: self.surface.clone(), ..Self::new(self.mesh.clone()) };
+        let mut rig = self.bare();
         if skeleton.limbs.is_empty() {
             return Ok(rig);
         }

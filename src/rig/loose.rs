@@ -5,7 +5,6 @@
 
 use super::profile::Profile;
 use super::region::Selection;
-use crate::mesh::Bounds;
 use foldhash::{HashMap, HashSet};
 use std::collections::BinaryHeap;
 
@@ -88,7 +87,7 @@ pub fn props(profile: &Profile, selection: &Selection, arcs: &[f32]) -> Vec<(u32
     // Specks, eyes and other shells that touch nothing go by where they float.
     for (index, shell) in shells.iter().enumerate() {
         if fates[index].is_none() {
-            let bounds: Bounds = shell.iter().map(|&point| surface.position(point)).collect();
+            let bounds = surface.mesh.bounds_of(shell);
             let (arc, girths) = profile.place(bounds.center(), selection.rim);
             let rides = arc > socket && girths < 1.6 && bounds.size() < 4.0 * profile.size_at(arc, selection.rim).1;
             spread(&mut fates, vec![(index, rides.then_some(arc))]);

@@ -33,12 +33,9 @@ impl Skeleton {
 
 impl Area {
     fn mirror(&mut self, plane: Plane) {
-        match self {
-            Self::Search { from, to } => (*from, *to) = (plane.mirror(*from), plane.mirror(*to)),
-            Self::Outline { outline, view, eye } => {
-                outline.iter_mut().chain(eye).for_each(|point| *point = plane.mirror(*point));
-                *view = view.reflect(plane.normal);
-            }
+        self.map_points(|point| plane.mirror(point));
+        if let Self::Outline { view, .. } = self {
+            *view = view.reflect(plane.normal);
         }
     }
 }

@@ -34,7 +34,7 @@ pub use spine::{Joint, Spine};
 pub use trace::{center_joints, trace_limb};
 pub use wind::Wind;
 
-use crate::mesh::{Mesh, Surface};
+use crate::mesh::{Bounds, Mesh, Surface};
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::Vec3;
@@ -57,11 +57,12 @@ pub struct Rig {
     /// For each limb that is fused to the body, the places where it is.
     pub bridges: Vec<(LimbId, Vec<u32>)>,
     surface: Arc<OnceLock<Surface>>,
+    bounds: Bounds,
     index_of: OnceLock<HashMap<LimbId, usize>>,
 }
 
 /// A bound limb.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Limb {
     /// Its identity, which outlasts binding anew.
     pub id: LimbId,
@@ -111,12 +112,40 @@ impl Rig {
     /// A rig whose maker knew each vertex's place as it built the mesh.
     pub fn from_parts(mesh: Arc<Mesh>, limbs: Vec<Limb>, joints: Vec<Joint>, links: Vec<Link>) -> Self {
         let (further_links, bridges, surface, index_of) = Default::default();
-        Self { mesh, limbs, joints, links, further_links, bridges, surface, index_of }
+        Self { bounds: mesh.bounds(), mesh, limbs, joints, links, further_links, bridges, surface, index_of }
     }
 
     /// The welded surface. It is made on first use, and shared with every rig bound from this one.
     pub fn surface(&self) -> &Surface {
         self.surface.get_or_init(|| Surface::new(self.mesh.clone()))
+    }
+
+    /// The box around the mesh at rest.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The same mesh with no limbs. It shares this rig's surface.
+    pub fn bare(&self) -> Self {
+        let (limbs, joints, links, further_links, bridges, index_of) = Default::default();
+        let (mesh, surface, bounds) = (self.mesh.clone(), self.surface.clone(), self.bounds);
+        Self { mesh, limbs, joints, links, further_links, bridges, surface, bounds, index_of }
+    }
+
+    /// Whether its lists fit together, so that posing it cannot go out of range or round in circles.
+    pub fn is_sound(&self) -> bool {
+        let limb_fits = |(index, limb): (usize, &Limb)| {
+            limb.parent.is_none_or(|parent| parent < index)
+                && self.links.get(limb.moves.clone()).is_some()
+                && self.joints.get(limb.joints.clone()).is_some_and(|joints| joints.len() > 1 && Spine(joints).length() > limb.rim.max(0.0))
+        };
+        let link_fits = |link: &Link, before: usize| (link.limb as usize) < self.limbs.len() && (link.next == Link::LAST || (link.next as usize) < before);
+        let vertex_fits = |vertex: u32| (vertex as usize) < self.mesh.positions.len();
+        self.limbs.iter().enumerate().all(limb_fits)
+            && self.links.iter().all(|link| link_fits(link, self.further_links.len()) && vertex_fits(link.vertex))
+            && self.links.is_sorted_by_key(|link| link.limb)
+            && self.further_links.iter().enumerate().all(|(at, link)| link_fits(link, at))
+            && self.bridges.iter().flat_map(|bridge| &bridge.1).all(|&vertex| vertex_fits(vertex))
     }
 
     /// The index of a limb.

@@ -162,6 +162,12 @@ impl Posture {
         Some((limb.carried_root + axes * frame.point(point - limb.root), axes * Mat3::from(frame.affine().matrix3)))
     }
 
+    /// Whether any limb needs its spine, has a turn, or rotates.
+    pub(crate) fn features(&self) -> [bool; 3] {
+        let any = |has: fn(&PosedLimb) -> bool| self.limbs.iter().any(has);
+        [any(|limb| limb.flags & PosedLimb::USES_SPINE != 0), !self.turns.is_empty(), any(|limb| limb.rotate != Vec3::ZERO)]
+    }
+
     /// What the limb's ancestors do to it, from coordinates about its root to the model's.
     pub fn carrier(&self, index: usize) -> Affine3A {
         Affine3A::from_mat3_translation(self.limbs[index].carried_axes(), self.limbs[index].carried_root)

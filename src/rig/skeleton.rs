@@ -118,10 +118,21 @@ impl Skeleton {
         self.limbs.iter_mut().for_each(|limb| limb.parent = limb.parent.filter(|&parent| parent != id));
     }
 
-    pub(super) fn check(&self, model: Bounds) -> Result<()> {
-        if self.limbs.len() > MAX_LIMBS {
-            bail!("{} limbs are more than the limit of {MAX_LIMBS}", self.limbs.len());
+    /// Every area that it holds.
+    pub fn areas_mut(&mut self) -> impl Iterator<Item = &mut Area> {
+        let strokes = self.limbs.iter_mut().flat_map(|limb| &mut limb.region.strokes);
+        strokes.map(|(Stroke::Add(area) | Stroke::Subtract(area))| area).chain(&mut self.rigid)
+    }
+
+    pub(crate) fn check_count(limbs: usize) -> Result<()> {
+        if limbs > MAX_LIMBS {
+            bail!("{limbs} limbs are more than the limit of {MAX_LIMBS}");
         }
+        Ok(())
+    }
+
+    pub(crate) fn check(&self, model: Bounds) -> Result<()> {
+        Self::check_count(self.limbs.len())?;
         self.rigid.iter().try_for_each(Area::check)?;
         self.limbs.iter().try_for_each(|limb| limb.check(model).map_err(|error| limb.blame(error)))
     }

@@ -18,6 +18,9 @@ impl Wind {
     /// The time in seconds after which it repeats.
     pub const PERIOD: f32 = 6.0;
 
+    /// The greatest strength.
+    pub const STRONGEST: f32 = 3.0;
+
     /// The rotation vector by which `limb` sways about its root.
     pub(super) fn sway(self, limb: &Limb, spine: Spine) -> Vec3 {
         if self.strength == 0.0 || limb.sway == 0.0 {

@@ -1,0 +1,162 @@
+// Meshes. `plain` is the twin of src/render/raster.rs.
+
+struct Material {
+    color: vec4f,
+    roughness: f32,
+    translucency: f32,
+}
+
+struct Object {
+    stage_from_model: mat4x4f,
+}
+
+// For each pixel: how much of the sky, and of the sun, it sees.
+@group(0) @binding(1) var exposure: texture_2d<f32>;
+@group(1) @binding(0) var<uniform> object: Object;
+@group(2) @binding(0) var<uniform> material: Material;
+@group(2) @binding(1) var base_color: texture_2d<f32>;
+@group(2) @binding(2) var smooth_sampler: sampler;
+
+override colored: bool;
+override textured: bool;
+override cutout: bool;
+override tinted: bool;
+override sheet: bool;
+override mipmapped: bool;
+
+struct Vertex {
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) color: vec4f,
+    // x is the weight, y marks the region, z marks what is rigid and w a bridge.
+    @location(4) tint: vec4f,
+}
+
+struct Fragment {
+    @builtin(position) pixel: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) color: vec3f,
+}
+
+fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
+    let position = object.stage_from_model * vec4f(vertex.position, 1);
+    var color = vec3f(1);
+    if colored {
+        color = decoded(vertex.color.rgb);
+    }
+    if tinted {
+        let weight = vertex.tint.x;
+        var tint = mix(mix(vec3f(0.1, 0.35, 0.95), vec3f(0.95, 0.75, 0.2), saturate(2.0 * weight)), vec3f(1.0, 0.25, 0.05), saturate(2.0 * weight - 1.0));
+        tint = mix(mix(tint, vec3f(0.45, 0.2, 0.8), vertex.tint.z), vec3f(1.0, 0.0, 0.35), vertex.tint.w);
+        color = mix(color, tint / max(material.color.rgb, vec3f(0.05)), 0.7 * max(vertex.tint.y, max(vertex.tint.z, vertex.tint.w)));
+    }
+    let normal = (object.stage_from_model * vec4f(vertex.normal, 0)).xyz;
+    return Fragment(clip_from_stage * position, position.xyz, normal, select(vec2f(), vertex.uv, textured), color);
+}
+
+@vertex
+fn seen(vertex: Vertex) -> Fragment {
+    return placed(vertex, frame.clip_from_stage);
+}
+
+@vertex
+fn sunlit(vertex: Vertex) -> Fragment {
+    return placed(vertex, frame.shadow_from_stage);
+}
+
+fn texel(uv: vec2f) -> vec4f {
+    if !textured {
+        return vec4f(1);
+    }
+    if mipmapped {
+        return textureSampleBias(base_color, smooth_sampler, uv, -0.5);
+    }
+    return textureSampleLevel(base_color, smooth_sampler, uv, 0.0);
+}
+
+fn albedo(fragment: Fragment) -> vec3f {
+    let sampled = texel(fragment.uv);
+    if cutout && sampled.a < 0.5 {
+        discard;
+    }
+    if colored || tinted {
+        return sampled.rgb * fragment.color * material.color.rgb;
+    }
+    return sampled.rgb * material.color.rgb;
+}
+
+// The triangle's own normal on the side that is seen, whatever its winding.
+fn seen_side(fragment: Fragment) -> vec3f {
+    return cross(dpdy(fragment.position) * 1e3, dpdx(fragment.position) * 1e3);
+}
+
+fn shading_normal(fragment: Fragment, side: vec3f) -> vec3f {
+    let normal = normalize(fragment.normal);
+    return select(normal, -normal, !sheet && dot(normal, side) < 0.0);
+}
+
+fn sky_light(normal: vec3f) -> vec3f {
+    return mix(frame.bounce, frame.sky, 0.5 + 0.5 * normal.y) + frame.headlight * max(dot(normal, frame.to_headlight), 0.0);
+}
+
+@fragment
+fn plain(fragment: Fragment) -> @location(0) vec4f {
+    let normal = shading_normal(fragment, seen_side(fragment));
+    let light = sky_light(normal) + frame.sun * max(dot(normal, frame.to_sun), 0.0);
+    return vec4f(encoded(saturate(albedo(fragment) * light)), 1);
+}
+
+@fragment
+fn shadow(fragment: Fragment) {
+    _ = albedo(fragment);
+}
+
+// The normal for the exposure pass; alpha is 0 on a sheet.
+@fragment
+fn normals(fragment: Fragment) -> @location(0) vec4f {
+    let normal = shading_normal(fragment, seen_side(fragment));
+    _ = albedo(fragment);
+    return vec4f(0.5 + 0.5 * normal, f32(!sheet));
+}
+
+// The GGX lobe with Schlick's Fresnel term for a dielectric, times the cosine.
+fn highlight(normal: vec3f, to_light: vec3f, to_eye: vec3f) -> f32 {
+    let half = normalize(to_light + to_eye);
+    let width = pow(max(material.roughness, 0.15), 4.0);
+    let spread = pow(saturate(dot(normal, half)), 2.0) * (width - 1.0) + 1.0;
+    let grazing = max(dot(half, to_eye), 0.3);
+    return width / (4.0 * spread * spread * grazing * grazing) * (0.04 + 0.96 * pow(1.0 - saturate(grazing), 5.0)) * saturate(dot(normal, to_light));
+}
+
+// Leaves colours alone up to a knee, then rolls off toward white without changing their hue.
+fn tone_mapped(color: vec3f) -> vec3f {
+    let peak = max(max(color.r, color.g), max(color.b, 1e-6));
+    let over = max(peak - 0.7, 0.0);
+    let rolled = min(peak, 0.7) + 0.3 * over / (over + 0.3);
+    return mix(color * rolled / peak, vec3f(rolled), 0.15 * over / (over + 1.0));
+}
+
+@fragment
+fn full(fragment: Fragment) -> @location(0) vec4f {
+    let side = seen_side(fragment);
+    let normal = shading_normal(fragment, side);
+    let color = albedo(fragment);
+    let to_eye = to_viewer(fragment.position);
+    let open = textureLoad(exposure, vec2u(fragment.pixel.xy), 0).rg;
+    // Light bounces about in a hollow, so a bright surface darkens less there, and keeps its hue.
+    let ambient = open.r / (1.0 - 0.6 * min(color, vec3f(1)) * (1.0 - open.r));
+    var direct = vec3f(max(dot(normal, frame.to_sun), 0.0));
+    var facet = normal;
+    if sheet {
+        facet = normalize(side + 1e-12 * to_eye);
+        let facing = dot(facet, frame.to_sun);
+        let through = material.translucency * vec3f(1.5, 1.5, 0.7) * max(-facing, 0.0);
+        direct = 0.2 + 0.5 * direct + 0.5 * max(facing, 0.0) + through;
+    }
+    let rim = 0.04 + 0.25 * (1.0 - material.roughness) * pow(1.0 - saturate(dot(normal, to_eye)), 4.0);
+    let gloss = frame.sun * highlight(facet, frame.to_sun, to_eye) * open.g + f32(!sheet) * rim * sky_light(reflect(-to_eye, normal)) * open.r * (1.0 - material.roughness);
+    return vec4f(encoded(tone_mapped(color * (sky_light(normal) * ambient + frame.sun * direct * open.g) + gloss)), 1);
+}

@@ -1,0 +1,144 @@
+//! The command line's words.
+
+use crate::render::Quality;
+use crate::scene::{Axis, Convention};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "Without -o the window opens; with -o withy writes OUT and exits.
+
+Examples:
+  withy                                          open the window on a rigged creature
+  withy scan.ply --up z                          open a model
+  withy scan.ply --pose kneel.toml -o posed.ply  pose it and save it
+  withy knight.stl -o knight.glb                 convert it
+  withy scan.ply --device cpu -o scan.png        draw it with no screen or driver
+  withy grow oak --seed 7 -o oak.glb             grow a rigged tree
+  withy grow birch --wind 1 -o birch.gif         film it in the wind";
+
+/// Click joints into a mesh and drag its limbs into a new pose; grow trees that come rigged.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Models (obj, stl, ply, glb, gltf), or a project (withy)
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say what a file holds
+    Info {
+        file: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Time loading, binding, picking, posing and drawing on this machine, as JSON
+    Bench {
+        model: PathBuf,
+        #[arg(value_name = "POSE.toml")]
+        pose: PathBuf,
+        /// With cpu, the graphics adapter is left out
+        #[arg(long, default_value = "auto")]
+        device: Device,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What deforms and draws.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Device {
+    /// Whichever serves the job best here
+    Auto,
+    /// wgpu, on any adapter; fails if there is none
+    Gpu,
+    /// Needs no driver or display, and draws plain
+    Cpu,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Limbs, edits and keys for the first object
+    #[arg(long, value_name = "POSE.toml")]
+    pub pose: Option<PathBuf>,
+    /// Write a model (obj stl ply glb gltf 3mf), a picture (png gif) or a project (withy), and exit
+    #[arg(short, long = "output", value_name = "OUT")]
+    pub out: Option<PathBuf>,
+    /// Allow OUT to be one of the inputs
+    #[arg(long)]
+    pub overwrite: bool,
+    /// What deforms and draws
+    #[arg(long, default_value = "auto")]
+    pub device: Device,
+    /// The input's up axis [default: z for STL, else y]
+    #[arg(long, ignore_case = true)]
+    pub up: Option<Axis>,
+    /// The input's unit: mm, cm, m, in or ft [default: mm for STL, else m]
+    #[arg(long, value_parser = unit)]
+    pub units: Option<f32>,
+
+    /// Scale to this height: in OUT's own unit, or with one, as in 32mm
+    #[arg(long, value_parser = length, help_heading = "Models")]
+    pub height: Option<(f32, Option<f32>)>,
+    /// In glTF, write the posed surface with no skin
+    #[arg(long, help_heading = "Models")]
+    pub bake: bool,
+    /// In glTF, write withy's limbs in place of the source's own skin and clips
+    #[arg(long, conflicts_with = "bake", help_heading = "Models")]
+    pub replace_rig: bool,
+    /// The most bones in an object's skin
+    #[arg(long, default_value_t = 256, value_parser = clap::value_parser!(u16).range(3..=30_000), help_heading = "Models")]
+    pub bones: u16,
+
+    /// [default: 1280x720, and 640x480 for a GIF]
+    #[arg(long, value_name = "WxH", value_parser = resolution, help_heading = "Pictures")]
+    pub resolution: Option<[u32; 2]>,
+    /// Leave the background transparent
+    #[arg(long, help_heading = "Pictures")]
+    pub no_background: bool,
+    /// Degrees round the model; 0 looks at its front [default: 35]
+    #[arg(long, value_parser = within(-3600.0, 3600.0), allow_negative_numbers = true, help_heading = "Pictures")]
+    pub azimuth: Option<f32>,
+    /// Degrees above the horizon [default: 15]
+    #[arg(long, value_parser = within(-90.0, 90.0), allow_negative_numbers = true, help_heading = "Pictures")]
+    pub elevation: Option<f32>,
+    /// 1 frames the model; 2 is twice as near
+    #[arg(long, default_value_t = 1.0, value_parser = within(0.001, 10_000.0), help_heading = "Pictures")]
+    pub zoom: f32,
+    /// [default: full]
+    #[arg(long, help_heading = "Pictures")]
+    pub quality: Option<Quality>,
+    /// In a GIF, go round the model even if it has keys or wind
+    #[arg(long, help_heading = "Pictures")]
+    pub turntable: bool,
+    /// Pose as the keys and wind have it at this moment
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0, 3600.0))]
+    pub time: Option<f32>,
+}
+
+pub fn within(low: f32, high: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| text.trim().parse().ok().filter(|number| (low..=high).contains(number)).ok_or(format!("give a number from {low} to {high}"))
+}
+
+fn unit(text: &str) -> Result<f32, String> {
+    let found = Convention::UNITS.iter().find(|unit| unit.0.eq_ignore_ascii_case(text));
+    found.map(|unit| unit.1).ok_or_else(|| "the units are mm, cm, m, in and ft".into())
+}
+
+/// A number, and its unit in metres if it has one.
+fn length(text: &str) -> Result<(f32, Option<f32>), String> {
+    let (number, suffix) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    Ok((within(1e-6, 1e9)(number)?, (!suffix.is_empty()).then(|| unit(suffix)).transpose()?))
+}
+
+fn resolution(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=8192).contains(side));
+    let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| "give a width and a height from 1 to 8192, as in 1280x720".into())
+}

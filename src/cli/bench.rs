@@ -1,0 +1,95 @@
+//! `withy bench`: wall-clock timings, each around work that has really finished.
+
+use super::args::Device;
+use super::{print, tell};
+use crate::Result;
+use crate::error::bail;
+use crate::format::{self, pose_file};
+use crate::mesh::median;
+use crate::render::{Backdrop, Gpu, GpuDeformer, Look, Quality, Renderer, raster};
+use crate::rig::{Deformer, Link, Pose, Rig};
+use crate::scene::{Animation, Camera, Stage, View};
+use glam::Vec2;
+use serde_json::{Value, json};
+use std::hint::black_box;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+const RUNS: usize = 20;
+
+pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
+    let (load_ms, loaded) = repeated(3, |_| format::load(model))?;
+    let stage = pose_file::load(&Stage::of(loaded)?, 0, pose)?;
+    let (object, rig) = (&stage.scene().objects[0], stage.rig(0));
+    if object.pose == Pose::default() {
+        bail!("{} moves nothing, so there is no pose to time", pose.display());
+    }
+    // A new rig has no welding, adjacency or hierarchy yet, so each run pays for them.
+    let (bind_ms, _) = repeated(5, |_| Rig::new(rig.mesh.clone()).bind(&object.skeleton))?;
+
+    let mut view = View { camera: Camera::default(), size: Vec2::new(1280.0, 720.0) };
+    view.camera.frame(&stage.outline(), view.size.x / view.size.y);
+    let (pick_ms, _) = repeated(200, |run| {
+        let aim = rig.mesh.positions[rig.mesh.triangles[run * rig.mesh.triangles.len() / 200][0] as usize];
+        let place = view.project(object.world_from_model().transform_point3(aim)).unwrap_or_default();
+        let ray = view.ray(place, stage.rest_bounds()).transformed(object.world_from_model().inverse());
+        Ok(rig.surface().bvh.cast(&rig.mesh.positions, ray))
+    })?;
+
+    // Each run is a new pose, further on the way from rest to the file's.
+    let mut way = Animation::default();
+    way.set_key(0.0, &Pose::default());
+    way.set_key(RUNS as f32, &object.pose);
+    let poses: Vec<Pose> = (1..=RUNS).filter_map(|run| way.sample(run as f32)).collect();
+    let mut deformer = Deformer::new(rig.clone());
+    let (pose_cpu_ms, _) = repeated(RUNS, |run| Ok(deformer.set_pose(&poses[run]).positions[0]))?;
+    let orbited = |run: usize| View { camera: Camera { azimuth: 6.0 * run as f32, ..view.camera }, ..view };
+    let (frame_cpu_ms, _) = repeated(RUNS, |run| Ok(raster::draw(&stage, &orbited(run), Backdrop::Light)))?;
+
+    let mut report = json!({
+        "adapter": null, "pose_gpu_ms": null, "frame_ms": frame_cpu_ms,
+        "triangles": rig.mesh.triangles.len(), "posed_vertices": rig.stale_links(&Pose::default(), &object.pose).len(),
+        "load_ms": load_ms, "bind_ms": bind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
+    });
+    match (device != Device::Cpu).then(Gpu::new) {
+        Some(Ok(gpu)) => on_adapter(&gpu, &stage, &poses, orbited, &mut report)?,
+        Some(Err(error)) if device == Device::Gpu => return Err(error),
+        Some(Err(_)) => tell("no graphics adapter was found, so frame_ms is the CPU rasterizer's"),
+        None => {}
+    }
+    print(format_args!("{report:#}"));
+    Ok(())
+}
+
+fn on_adapter(gpu: &Gpu, stage: &Stage, poses: &[Pose], orbited: impl Fn(usize) -> View, report: &mut Value) -> Result<()> {
+    let (rig, mut renderer) = (stage.rig(0), Renderer::new(gpu));
+    let mut deformer = GpuDeformer::new(gpu, Arc::clone(rig))?;
+    let (pose_ms, _) = repeated(RUNS, |run| deformer.set_pose(&poses[run]).and_then(|_| gpu.finish()))?;
+    let (frame_ms, _) = repeated(RUNS, |run| renderer.draw(stage, &orbited(run), &Look::new(Quality::Plain)).map(drop).and_then(|()| gpu.finish()))?;
+
+    // A vertex's link is read, and its position and normal are read and written. A copy moves as many bytes.
+    let bytes = rig.stale_links(&Pose::default(), &poses[0]).len().max(1) * (size_of::<Link>() + 2 * size_of::<[f32; 6]>());
+    let [from, to] = [(); 2].map(|()| gpu.blank_buffer((bytes as u64 / 2).next_multiple_of(4), wgpu::BufferUsages::COPY_SRC));
+    let (copy_ms, _) = repeated(RUNS, |_| {
+        gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&from, 0, &to, 0, None));
+        gpu.finish()
+    })?;
+    let rate = |milliseconds: f64| (bytes as f64 / milliseconds / 1e4).round() / 100.0;
+    (report["adapter"], report["pose_gpu_ms"], report["frame_ms"]) = (gpu.name().into(), pose_ms.into(), frame_ms.into());
+    (report["deform_gb_per_s"], report["copy_gb_per_s"]) = (rate(pose_ms).into(), rate(copy_ms).into());
+    Ok(())
+}
+
+/// The median time of `runs` runs in milliseconds, and the last result.
+fn repeated<T>(runs: usize, mut work: impl FnMut(usize) -> Result<T>) -> Result<(f64, T)> {
+    let mut times = Vec::new();
+    loop {
+        let start = Instant::now();
+        let result = black_box(work(times.len())?);
+        times.push(start.elapsed().as_secs_f32());
+        if times.len() >= runs {
+            return Ok(((f64::from(median(times).unwrap_or(0.0)) * 1e7).round() / 1e4, result));
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `withy info`.
+
+use super::{print, tell};
+use crate::Result;
+use crate::format;
+use foldhash::HashSet;
+use glam::DVec3;
+use serde::Serialize;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Default, Serialize)]
+struct Info {
+    triangles: usize,
+    vertices: usize,
+    area: f64,
+    volume: f64,
+    min: DVec3,
+    max: DVec3,
+    textures: usize,
+    bones: usize,
+    warnings: Vec<String>,
+}
+
+pub fn run(path: &Path, json: bool) -> Result<()> {
+    let (stage, _) = format::open(path)?;
+    let mut info = Info { min: DVec3::MAX, max: DVec3::MIN, warnings: stage.scene().warnings().collect(), ..Info::default() };
+    let mut textures = HashSet::default();
+    for (object, rig) in stage.objects() {
+        let (mesh, (area, volume)) = (&rig.mesh, rig.mesh.area_and_volume());
+        (info.triangles, info.vertices) = (info.triangles + mesh.triangles.len(), info.vertices + mesh.original_count());
+        (info.area, info.volume) = (info.area + area, info.volume + volume);
+        info.min = info.min.min(rig.bounds().min.as_dvec3() + object.origin());
+        info.max = info.max.max(rig.bounds().max.as_dvec3() + object.origin());
+        info.bones += object.model().map_or(0, |model| model.source.bones);
+        textures.extend(mesh.parts.iter().filter_map(|part| part.material.texture.as_ref().map(Arc::as_ptr)));
+    }
+    info.textures = textures.len();
+    info.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    if json {
+        print(serde_json::json!(info));
+        return Ok(());
+    }
+    let Info { triangles, vertices, area, volume, min, max, textures, bones, .. } = info;
+    let (area, volume, size, min, max) = (area as f32, volume as f32, (max - min).as_vec3(), min.as_vec3(), max.as_vec3());
+    print(format_args!("triangles  {triangles}\nvertices   {vertices}\narea       {area}\nvolume     {volume}"));
+    print(format_args!("min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"));
+    Ok(())
+}

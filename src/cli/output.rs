@@ -1,0 +1,119 @@
+//! Writing OUT, whose extension picks what it is.
+
+use super::args::{Cli, Device, Output};
+use super::tell;
+use crate::Result;
+use crate::format::picture::{FRAMES_PER_SECOND, save_gif, save_png};
+use crate::format::{Export, ExportOptions, project, refuse_overwriting};
+use crate::render::{Backdrop, Film, Gpu, GpuDeformer, Look, Painter, Quality};
+use crate::rig::{Pose, Rig};
+use crate::scene::{Camera, Format, Stage, View};
+use clap::CommandFactory;
+use glam::UVec2;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(PartialEq)]
+enum Kind {
+    Model(Format),
+    Png,
+    Gif,
+    Project,
+}
+
+/// Exits as for any bad usage if the extension is unknown.
+fn kind_of(path: &Path) -> Kind {
+    match (Format::of(path), path.extension().unwrap_or_default().to_ascii_lowercase().to_str()) {
+        (Some(format), _) => Kind::Model(format),
+        (_, Some("png")) => Kind::Png,
+        (_, Some("gif")) => Kind::Gif,
+        (_, Some(project::EXTENSION)) => Kind::Project,
+        _ => {
+            let cause = format!("{} must end in obj, stl, ply, glb, gltf, 3mf, png, gif or withy", path.display());
+            Cli::command().error(clap::error::ErrorKind::InvalidValue, cause).exit()
+        }
+    }
+}
+
+/// Finds what is wrong with OUT before any slow work.
+pub fn check(options: &Output, inputs: &[PathBuf]) -> Result<()> {
+    let Some(path) = &options.out else { return Ok(()) };
+    kind_of(path);
+    refuse_overwriting(path, inputs.iter().chain(&options.pose).filter(|_| !options.overwrite).cloned())
+}
+
+pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Path) -> Result<()> {
+    refuse_overwriting(path, stage.scene().inputs().filter(|_| !options.overwrite))?;
+    let kind = kind_of(path);
+    if let Kind::Model(format) = kind {
+        return write_model(stage, format, options, path);
+    }
+    let size = options.resolution.unwrap_or(if kind == Kind::Gif { [640, 480] } else { [1280, 720] });
+    let mut view = View { camera: aimed(camera, options), size: UVec2::from(size).as_vec2() };
+    let film = Film::new(stage, options.turntable, FRAMES_PER_SECOND.into());
+    if camera.is_none() {
+        view.camera.frame(&if kind == Kind::Gif { film.outline() } else { stage.outline() }, view.size.x / view.size.y);
+    }
+    view.camera.distance /= options.zoom;
+    if kind == Kind::Project {
+        return project::save(stage, &view.camera, path);
+    }
+    let backdrop = if options.no_background { Backdrop::Clear } else { Backdrop::Light };
+    let look = Look { backdrop, ..Look::new(options.quality.unwrap_or(Quality::Full)) };
+    let mut painter = painter(options, look.quality)?;
+    if kind == Kind::Png {
+        return save_png(&painter.picture(stage, &view, &look)?, path);
+    }
+    save_gif(path, size, film.frames, |frame| {
+        if std::io::stderr().is_terminal() {
+            let _ = write!(std::io::stderr(), "\rframe {} of {}{}", frame + 1, film.frames, if frame + 1 == film.frames { "\n" } else { "" });
+        }
+        film.frame(frame, &mut painter, &view, &look)
+    })
+}
+
+/// A project's camera or else the default, turned as the options say.
+pub fn aimed(camera: Option<Camera>, options: &Output) -> Camera {
+    let camera = camera.unwrap_or_default();
+    Camera { azimuth: options.azimuth.unwrap_or(camera.azimuth), elevation: options.elevation.unwrap_or(camera.elevation), ..camera }
+}
+
+/// One plain picture is done on the CPU before a driver has even started.
+fn painter(options: &Output, quality: Quality) -> Result<Painter> {
+    let plainly = |reason: &str| {
+        tell(format_args!("{reason}, so the picture is plain: it has no shadows or anti-aliasing"));
+        Painter::new(None)
+    };
+    Ok(match options.device {
+        Device::Gpu => Painter::new(Some(&Gpu::new()?)),
+        Device::Auto if quality == Quality::Full => Gpu::new().map_or_else(|_| plainly("no graphics adapter was found"), |gpu| Painter::new(Some(&gpu))),
+        Device::Cpu if options.quality == Some(Quality::Full) => plainly("the device is the CPU"),
+        Device::Auto | Device::Cpu => Painter::new(None),
+    })
+}
+
+fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> Result<()> {
+    let Output { bake, replace_rig, overwrite, .. } = *options;
+    let mut choices = ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.into() };
+    let file_unit = Export::new(stage, format, &choices)?.convention.metres_per_unit;
+    choices.height = options.height.map(|(number, unit)| number * unit.map_or(1.0, |metres| metres / file_unit));
+    let gpu = (options.device == Device::Gpu).then(Gpu::new).transpose()?;
+    let deform = |rig: &Arc<Rig>, pose: &Pose| match &gpu {
+        Some(gpu) => {
+            let mut deformer = GpuDeformer::new(gpu, rig.clone())?;
+            deformer.set_pose(pose)?;
+            deformer.vertices()
+        }
+        None => Ok(rig.posed(pose)),
+    };
+    let mut export = Export::new(stage, format, &choices)?;
+    export.deform = &deform;
+    export.check(path)?;
+    export.losses().iter().for_each(|loss| tell(format_args!("warning: {loss}")));
+    let report = export.save(path)?;
+    if report.bones > 0 {
+        tell(report);
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Typed arrays in a glTF's buffers.
+
+use super::document::{Document, index};
+use crate::error::bail;
+use crate::format::check_count;
+use crate::mesh::Bounds;
+use crate::{Error, Result};
+use bytemuck::Pod;
+use glam::Vec3;
+use serde_json::{Value, json};
+
+pub const U16: u32 = 5123;
+pub const U32: u32 = 5125;
+pub const F32: u32 = 5126;
+pub const VERTEX_DATA: Option<u32> = Some(34962);
+pub const INDEX_DATA: Option<u32> = Some(34963);
+
+/// An accessor with no data of its own, which is all zeros, may have this many elements.
+const MAX_ZEROS: usize = 1 << 24;
+
+impl Document {
+    pub fn count(&self, accessor: &Value) -> Result<usize> {
+        Ok(index(&self.item("accessors", accessor)?["count"]).unwrap_or(0))
+    }
+
+    /// An accessor's elements as floats. Components that it lacks are 1, as a colour's alpha is.
+    pub fn floats<const N: usize>(&self, accessor: &Value) -> Result<Vec<[f32; N]>> {
+        self.elements(accessor, |value| value as f32)
+    }
+
+    /// An accessor's elements, each component passed through `convert`.
+    pub fn elements<T: Copy, const N: usize>(&self, reference: &Value, convert: impl Fn(f64) -> T + Copy) -> Result<Vec<[T; N]>> {
+        let read = || {
+            let (accessor, count) = (self.item("accessors", reference)?, self.count(reference)?);
+            check_count(count, "elements")?;
+            let width = match accessor["type"].as_str() {
+                Some("SCALAR") => 1,
+                Some("VEC2") => 2,
+                Some("VEC3") => 3,
+                Some("VEC4") => 4,
+                Some("MAT4") => 16,
+                _ => bail!("its type {} does not suit its use", accessor["type"]),
+            };
+            let mut elements = match accessor.get("bufferView") {
+                Some(_) => self.unpack(accessor, accessor, width, count, convert)?,
+                None if count <= MAX_ZEROS => vec![[convert(0.0); N]; count],
+                None => bail!("it promises {count} elements and has no data"),
+            };
+            if let Some(sparse) = accessor.get("sparse") {
+                let count = index(&sparse["count"]).unwrap_or(0).min(count);
+                let places = self.unpack(&sparse["indices"], &sparse["indices"], 1, count, |place| place as usize)?;
+                for ([place], value) in places.into_iter().zip(self.unpack(&sparse["values"], accessor, width, count, convert)?) {
+                    *elements.get_mut(place).ok_or_else(|| Error::new("a sparse index is out of range"))? = value;
+                }
+            }
+            Ok(elements)
+        };
+        read().map_err(|error| error.at(format_args!("accessors[{reference}]")))
+    }
+
+    /// `place` names the view and offset, and `kind` the components.
+    fn unpack<T: Copy, const N: usize>(&self, place: &Value, kind: &Value, width: usize, count: usize, convert: impl Fn(f64) -> T) -> Result<Vec<[T; N]>> {
+        let (bytes, stride) = self.view(&place["bufferView"])?;
+        let array = Strided { bytes: bytes.get(index(&place["byteOffset"]).unwrap_or(0)..).unwrap_or_default(), stride, width, count, padding: convert(1.0) };
+        let normalized = kind["normalized"] == true;
+        let scaled = |value: f64, full: f64| convert(if normalized { (value / full).max(-1.0) } else { value });
+        match index(&kind["componentType"]) {
+            Some(5120) => array.read(|bytes| scaled(i8::from_le_bytes(bytes).into(), 127.0)),
+            Some(5121) => array.read(|[byte]| scaled(byte.into(), 255.0)),
+            Some(5122) => array.read(|bytes| scaled(i16::from_le_bytes(bytes).into(), 32_767.0)),
+            Some(5123) => array.read(|bytes| scaled(u16::from_le_bytes(bytes).into(), 65_535.0)),
+            Some(5124 | 5125) => array.read(|bytes| convert(u32::from_le_bytes(bytes).into())),
+            Some(5126) => array.read(|bytes| convert(f32::from_le_bytes(bytes).into())),
+            _ => bail!("{} is not a component type", kind["componentType"]),
+        }
+    }
+
+    /// Adds `elements` as an accessor of this component type and shape.
+    pub fn push_accessor<T: Pod>(&mut self, elements: &[T], component: u32, shape: &str, target: Option<u32>) -> usize {
+        let view = self.push_view(bytemuck::cast_slice(elements).to_vec(), target);
+        self.push("accessors", json!({ "bufferView": view, "componentType": component, "count": elements.len(), "type": shape }))
+    }
+
+    pub fn push_positions(&mut self, positions: &[Vec3]) -> usize {
+        let (accessor, bounds) = (self.push_accessor(positions, F32, "VEC3", VERTEX_DATA), positions.iter().copied().collect::<Bounds>());
+        self.json["accessors"][accessor]["min"] = json!(bounds.min);
+        self.json["accessors"][accessor]["max"] = json!(bounds.max);
+        accessor
+    }
+}
+
+struct Strided<'a, T> {
+    bytes: &'a [u8],
+    stride: Option<usize>,
+    width: usize,
+    count: usize,
+    padding: T,
+}
+
+impl<T: Copy> Strided<'_, T> {
+    fn read<const SIZE: usize, const N: usize>(&self, component: impl Fn([u8; SIZE]) -> T) -> Result<Vec<[T; N]>> {
+        let stride = self.stride.unwrap_or(SIZE * self.width);
+        if self.count > 0 && (self.count - 1).saturating_mul(stride).saturating_add(SIZE * self.width) > self.bytes.len() {
+            bail!("it promises {} elements, which its buffer view does not hold", self.count);
+        }
+        let element = |nth: usize| {
+            let components = self.bytes[nth * stride..][..SIZE * self.width].as_chunks().0;
+            std::array::from_fn(|i| components.get(i).map_or(self.padding, |&bytes| component(bytes)))
+        };
+        Ok((0..self.count).map(element).collect())
+    }
+}

@@ -1,0 +1,15 @@
+//! glTF 2.0, as JSON and as GLB.
+//!
+//! The JSON is kept as a tree of values rather than as typed structs, so that a saved file keeps
+//! every material, extension and extra that withy knows nothing of.
+
+mod accessor;
+mod armature;
+mod document;
+mod placed;
+mod read;
+mod skin;
+mod write;
+
+pub use read::read;
+pub use write::write;

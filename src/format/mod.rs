@@ -1,0 +1,120 @@
+//! Files in and out: one module a format, and the rules that they share.
+
+mod companions;
+mod export;
+mod files;
+mod gltf;
+mod obj;
+pub mod picture;
+mod ply;
+pub mod pose_file;
+pub mod project;
+mod stl;
+mod text;
+mod threemf;
+
+pub use export::{Export, ExportOptions, Report};
+pub use files::{read_text, refuse_overwriting, write_atomically};
+
+use crate::error::bail;
+use crate::mesh::Mesh;
+use crate::rig::Rig;
+use crate::scene::{Camera, Format, Model, Source, Stage};
+use crate::{Error, Result};
+use companions::Companions;
+use glam::DVec3;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The most triangles, and the most vertices, that one model may have.
+pub const MAX_ELEMENTS: usize = 100_000_000;
+
+/// What a format's reader finds in a file.
+#[derive(Default)]
+struct Contents {
+    /// Normals and materials may be missing; indices are in range.
+    mesh: Mesh,
+    origin: DVec3,
+    bones: usize,
+    clips: usize,
+}
+
+/// Opens a model, or a project with its camera.
+pub fn open(path: &Path) -> Result<(Stage, Option<Camera>)> {
+    if project::is_project(path) { project::load(path).map(|(stage, camera)| (stage, Some(camera))) } else { Ok((Stage::of(load(path)?)?, None)) }
+}
+
+/// Opens several files as one scene, each where its own coordinates put it. With none, the built-in creature.
+pub fn open_all(paths: &[PathBuf]) -> Result<(Stage, Option<Camera>)> {
+    let Some((first, others)) = paths.split_first() else { return Ok((creature()?, None)) };
+    others.iter().try_fold(open(first)?, |(stage, _), path| Ok((stage.joined(open(path)?.0), None)))
+}
+
+/// The built-in creature, rigged.
+pub fn creature() -> Result<Stage> {
+    let model = parse(include_bytes!("../../models/creature.ply").to_vec(), Format::Ply, Path::new(""))?;
+    pose_file::apply(&Stage::of(Model { name: "creature".into(), ..model })?, 0, include_str!("../../models/creature.toml"))
+}
+
+/// Reads an OBJ, STL, PLY, glTF or GLB file, with the materials and textures that it names.
+pub fn load(path: impl AsRef<Path>) -> Result<Model> {
+    let path = path.as_ref();
+    let read = || {
+        let bytes = files::read(path)?;
+        let Some(format) = Format::of(path) else {
+            bail!("withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf and withy");
+        };
+        parse(bytes, format, path)
+    };
+    read().map_err(|error| error.in_file(path))
+}
+
+/// Reads a model that is already in memory. Files that it names are looked for beside `path`.
+pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
+    if bytes.is_empty() {
+        bail!("the file is empty");
+    }
+    if bytes.starts_with(b"version https://git-lfs") {
+        bail!("this is a Git LFS pointer and not the model; `git lfs pull` fetches the model");
+    }
+    let mut companions = Companions::beside(path);
+    let Contents { mesh, origin, bones, clips } = match format {
+        Format::Obj => obj::read(&bytes, &mut companions),
+        Format::Stl => stl::read(&bytes),
+        Format::Ply => ply::read(&bytes, &mut companions),
+        Format::Glb | Format::Gltf => gltf::read(&bytes, &mut companions),
+        Format::ThreeMf => Err(Error::new("withy writes 3MF but does not read it; export an STL from your slicer")),
+    }?;
+    if mesh.triangles.is_empty() {
+        bail!("it holds no faces ({} vertices); withy needs a surface", mesh.positions.len());
+    }
+    let rig = Rig::new(Arc::new(mesh.completed()));
+    if !(1e-12..=1e12).contains(&rig.bounds().size()) {
+        bail!("its size of {:e} units is not between 1e-12 and 1e12", rig.bounds().size());
+    }
+    Ok(Model {
+        name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        rig: Arc::new(rig),
+        convention: format.convention(),
+        origin,
+        source: Source { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()), format, bytes, companions: companions.found, bones, clips },
+        warnings: companions.warnings,
+    })
+}
+
+/// Positions as floats, and the origin that was taken off them to keep their detail.
+fn recentered(positions: &[DVec3]) -> (Vec<glam::Vec3>, DVec3) {
+    let (min, max) = positions.iter().fold((DVec3::MAX, DVec3::MIN), |(min, max), &p| (min.min(p), max.max(p)));
+    let size = min.distance(max);
+    let step = 2f64.powf(size.log2().ceil());
+    let far = size > 0.0 && size.is_finite() && min.length() > 100.0 * size;
+    let origin = if far { (min / step).round() * step } else { DVec3::ZERO };
+    (positions.iter().map(|&position| (position - origin).as_vec3()).collect(), origin)
+}
+
+fn check_count(count: usize, what: &str) -> Result<()> {
+    if count > MAX_ELEMENTS {
+        bail!("{count} {what} are more than the limit of {MAX_ELEMENTS}");
+    }
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! Projects: a zip of `project.json` and binary arrays, as `docs/formats.md` describes.
+//!
+//! A project holds each mesh and rig as it was, and not only the recipe for it, so it opens with the
+//! same shapes when the source files are gone or a later release binds and grows differently.
+
+use super::files::{self, MAX_FILE_BYTES};
+use super::write_atomically;
+use crate::error::bail;
+use crate::mesh::{Mesh, Part, Texture};
+use crate::rig::{Limb, LimbId, Pose, Rig, Skeleton};
+use crate::scene::{Animation, Camera, Convention, Model, Object, Placement, Scene, Shape, Source, Stage};
+use crate::{Error, Result};
+use bytemuck::Pod;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use std::io::{Cursor, Read, Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+/// The version that is written. Every earlier one must go on opening.
+const VERSION: u32 = 1;
+/// The extension of a project.
+pub const EXTENSION: &str = "withy";
+/// A project may unpack to this many times its own size, or to 64 MiB.
+const MAX_EXPANSION: u64 = 50;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    camera: Camera,
+    shapes: Vec<ShapeEntry>,
+    objects: Vec<ObjectEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ShapeEntry {
+    made: Made,
+    parts: Vec<Part>,
+    /// For each part, the number of its texture.
+    textures: Vec<Option<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Made {
+    Model { name: String, origin: DVec3, source: Source },
+}
+
+#[derive(Serialize, Deserialize)]
+struct ObjectEntry {
+    name: String,
+    visible: bool,
+    shape: usize,
+    convention: Convention,
+    placement: Placement,
+    skeleton: Arc<Skeleton>,
+    pose: Pose,
+    animation: Arc<Animation>,
+    /// The object under whose number the rig is stored. Duplicates share one.
+    rig: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RigEntry {
+    limbs: Vec<Limb>,
+    bridges: Vec<(LimbId, Vec<u32>)>,
+}
+
+/// Whether `path` names a project.
+pub fn is_project(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+}
+
+/// Writes everything on `stage`, and the camera.
+pub fn save(stage: &Stage, camera: &Camera, path: &Path) -> Result<()> {
+    write_atomically(path, |out| {
+        let mut packer = Packer { zip: ZipWriter::new(out), textures: Vec::new() };
+        let mut manifest = Manifest { version: VERSION, camera: *camera, shapes: Vec::new(), objects: Vec::new() };
+        let mut meshes: Vec<&Arc<Mesh>> = Vec::new();
+        for (number, (object, rig)) in stage.objects().enumerate() {
+            let shape = meshes.iter().position(|mesh| Arc::ptr_eq(mesh, &rig.mesh)).unwrap_or(meshes.len());
+            if shape == meshes.len() {
+                meshes.push(&rig.mesh);
+                manifest.shapes.push(packer.shape(&format!("shapes/{shape}"), &object.shape, &rig.mesh)?);
+            }
+            let owner = stage.objects().position(|other| Arc::ptr_eq(other.1, rig)).unwrap_or(number);
+            if owner == number {
+                packer.rig(&format!("rigs/{number}"), rig)?;
+            }
+            let Object { name, visible, convention, placement, skeleton, pose, animation, .. } = object.clone();
+            manifest.objects.push(ObjectEntry { name, visible, shape, convention, placement, skeleton, pose, animation, rig: owner });
+        }
+        packer.put("project.json", &serde_json::to_vec_pretty(&manifest).map_err(Error::new)?)?;
+        packer.zip.finish().map(drop).map_err(Error::new)
+    })
+}
+
+/// Reads a project.
+pub fn load(path: &Path) -> Result<(Stage, Camera)> {
+    let read = || {
+        let bytes = files::read(path)?;
+        let room = (bytes.len() as u64 * MAX_EXPANSION).clamp(64 << 20, 2 * MAX_FILE_BYTES);
+        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| Error::new(format_args!("this is not a withy project: {error}")))?;
+        Unpacker { zip, room, textures: Default::default() }.project()
+    };
+    read().map_err(|error| error.in_file(path))
+}
+
+struct Packer<W: Write + Seek> {
+    zip: ZipWriter<W>,
+    textures: Vec<Arc<Texture>>,
+}
+
+impl<W: Write + Seek> Packer<W> {
+    /// Entries are stored as they are: floats hardly shrink, and autosave has to be quick.
+    fn put<T: Pod>(&mut self, name: &str, values: &[T]) -> Result<()> {
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(size_of_val(values) > 1 << 31);
+        self.zip.start_file(name, options).map_err(Error::new)?;
+        Ok(self.zip.write_all(bytemuck::cast_slice(values))?)
+    }
+
+    fn shape(&mut self, folder: &str, shape: &Shape, mesh: &Mesh) -> Result<ShapeEntry> {
+        self.put(&format!("{folder}/positions"), &mesh.positions)?;
+        self.put(&format!("{folder}/normals"), &mesh.normals)?;
+        self.put(&format!("{folder}/uvs"), &mesh.uvs)?;
+        self.put(&format!("{folder}/colors"), &mesh.colors)?;
+        self.put(&format!("{folder}/triangles"), &mesh.triangles)?;
+        self.put(&format!("{folder}/copied_from"), &mesh.copied_from)?;
+        let made = match shape {
+            Shape::Model(model) => {
+                self.put(&format!("{folder}/source"), &model.source.bytes)?;
+                for (number, companion) in model.source.companions.iter().enumerate() {
+                    self.put(&format!("{folder}/companion{number}"), &companion.bytes)?;
+                }
+                Made::Model { name: model.name.clone(), origin: model.origin, source: model.source.without_contents() }
+            }
+        };
+        let textures = mesh.parts.iter().map(|part| part.material.texture.as_ref().map(|texture| self.texture(texture)).transpose());
+        Ok(ShapeEntry { made, parts: mesh.parts.clone(), textures: textures.collect::<Result<_>>()? })
+    }
+
+    fn texture(&mut self, texture: &Arc<Texture>) -> Result<usize> {
+        let number = self.textures.iter().position(|known| Arc::ptr_eq(known, texture)).unwrap_or(self.textures.len());
+        if number == self.textures.len() {
+            self.textures.push(texture.clone());
+            self.put(&format!("textures/{number}"), &texture.encode()?.1)?;
+        }
+        Ok(number)
+    }
+
+    fn rig(&mut self, folder: &str, rig: &Rig) -> Result<()> {
+        let entry = RigEntry { limbs: rig.limbs.clone(), bridges: rig.bridges.clone() };
+        self.put(&format!("{folder}/limbs.json"), &serde_json::to_vec(&entry).map_err(Error::new)?)?;
+        self.put(&format!("{folder}/joints"), &rig.joints)?;
+        self.put(&format!("{folder}/links"), &rig.links)?;
+        self.put(&format!("{folder}/further_links"), &rig.further_links)
+    }
+}
+
+struct Unpacker {
+    zip: ZipArchive<Cursor<Vec<u8>>>,
+    /// How many more bytes may be unpacked.
+    room: u64,
+    textures: foldhash::HashMap<usize, Arc<Texture>>,
+}
+
+impl Unpacker {
+    fn get<T: Pod>(&mut self, name: &str) -> Result<Vec<T>> {
+        let mut read = || {
+            let entry = self.zip.by_name(name).map_err(Error::new)?;
+            let (size, mut bytes) = (entry.size(), Vec::new());
+            let Some(room) = self.room.checked_sub(size) else { bail!("it unpacks to over {MAX_EXPANSION} times the project's size, which is the limit") };
+            self.room = room;
+            entry.take(size + 1).read_to_end(&mut bytes)?;
+            if bytes.len() as u64 != size || !bytes.len().is_multiple_of(size_of::<T>()) {
+                bail!("it is not of the right size");
+            }
+            Ok(bytemuck::pod_collect_to_vec(&bytes))
+        };
+        read().map_err(|error| error.at(name))
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        serde_json::from_slice(&self.get::<u8>(name)?).map_err(|error| Error::new(error).at(name))
+    }
+
+    fn project(mut self) -> Result<(Stage, Camera)> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let Versioned { version } = self.json("project.json")?;
+        if version > VERSION.into() {
+            bail!("a newer withy saved it, in project version {version}; this one reads up to {VERSION}, so update withy");
+        }
+        let manifest: Manifest = self.json("project.json")?;
+        let shapes = manifest.shapes.into_iter().enumerate().map(|(number, entry)| self.shape(&format!("shapes/{number}"), entry));
+        let shapes: Vec<(Shape, Arc<Rig>)> = shapes.collect::<Result<_>>()?;
+        let (mut scene, mut rigs) = (Scene::default(), Vec::<Arc<Rig>>::new());
+        for ObjectEntry { name, visible, shape, convention, placement, skeleton, pose, animation, rig } in manifest.objects {
+            let Some((shape, bare)) = shapes.get(shape) else { bail!("the object {name:?} has no shape") };
+            let shared = rigs.get(rig).filter(|rig| Arc::ptr_eq(&rig.mesh, &bare.mesh)).cloned();
+            rigs.push(shared.map_or_else(|| self.rig(&format!("rigs/{rig}"), bare), Ok)?);
+            skeleton.check(bare.bounds())?;
+            scene.add(Object { id: Default::default(), name, visible, shape: shape.clone(), convention, placement, skeleton, pose, animation });
+        }
+        if !scene.objects.iter().all(|object| object.world_from_model().inverse().is_finite() && object.duration() <= 2.0 * Animation::LONGEST) {
+            bail!("an object's placement or keys are damaged");
+        }
+        Ok((Stage::restored(scene, rigs), manifest.camera))
+    }
+
+    fn shape(&mut self, folder: &str, ShapeEntry { made, mut parts, textures }: ShapeEntry) -> Result<(Shape, Arc<Rig>)> {
+        for (part, number) in parts.iter_mut().zip(textures) {
+            part.material.texture = number.map(|number| self.texture(number)).transpose()?;
+        }
+        let mesh = Mesh {
+            positions: self.get(&format!("{folder}/positions"))?,
+            normals: self.get(&format!("{folder}/normals"))?,
+            uvs: self.get(&format!("{folder}/uvs"))?,
+            colors: self.get(&format!("{folder}/colors"))?,
+            triangles: self.get(&format!("{folder}/triangles"))?,
+            copied_from: self.get(&format!("{folder}/copied_from"))?,
+            parts,
+        };
+        if !mesh.is_sound() {
+            return Err(Error::new("the mesh is damaged").at(folder));
+        }
+        let rig = Arc::new(Rig::new(Arc::new(mesh)));
+        let shape = match made {
+            Made::Model { name, origin, mut source } => {
+                source.bytes = self.get(&format!("{folder}/source"))?;
+                for (number, companion) in source.companions.iter_mut().enumerate() {
+                    companion.bytes = self.get(&format!("{folder}/companion{number}"))?;
+                }
+                Shape::Model(Arc::new(Model { name, rig: rig.clone(), convention: source.format.convention(), origin, source, warnings: Vec::new() }))
+            }
+        };
+        Ok((shape, rig))
+    }
+
+    fn texture(&mut self, number: usize) -> Result<Arc<Texture>> {
+        if !self.textures.contains_key(&number) {
+            let texture = Texture::decode(self.get(&format!("textures/{number}"))?)?;
+            self.textures.insert(number, Arc::new(texture));
+        }
+        Ok(self.textures[&number].clone())
+    }
+
+    fn rig(&mut self, folder: &str, bare: &Rig) -> Result<Arc<Rig>> {
+        let mut rig = bare.bare();
+        RigEntry { limbs: rig.limbs, bridges: rig.bridges } = self.json(&format!("{folder}/limbs.json"))?;
+        rig.joints = self.get(&format!("{folder}/joints"))?;
+        rig.links = self.get(&format!("{folder}/links"))?;
+        rig.further_links = self.get(&format!("{folder}/further_links"))?;
+        if rig.is_sound() { Ok(Arc::new(rig)) } else { Err(Error::new("the rig is damaged").at(folder)) }
+    }
+}

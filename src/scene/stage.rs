@@ -1,0 +1,135 @@
+//! A scene together with the rigs that follow from it.
+
+use super::{Object, Scene, Shape};
+use crate::Result;
+use crate::mesh::Bounds;
+use crate::rig::{Rig, Skeleton};
+use glam::Vec3;
+use std::sync::Arc;
+
+/// A scene that is ready to draw and to save.
+#[derive(Clone, Debug, Default)]
+pub struct Stage {
+    scene: Scene,
+    rigs: Vec<Arc<Rig>>,
+    /// Rigs that came from a project. They stand in for a new bind or growth, which may differ.
+    stored: Vec<(Shape, Arc<Skeleton>, Arc<Rig>)>,
+}
+
+impl Stage {
+    /// Grows and binds all that `scene` holds.
+    pub fn new(scene: Scene) -> Result<Self> {
+        Self::default().rebuilt(scene)
+    }
+
+    /// A stage of one object.
+    pub fn of(object: impl Into<Object>) -> Result<Self> {
+        Self::new(Scene { objects: vec![object.into()] })
+    }
+
+    /// A stage whose rigs, one an object, are already made.
+    pub fn restored(scene: Scene, rigs: Vec<Arc<Rig>>) -> Self {
+        let stored = scene.objects.iter().zip(&rigs).map(|(object, rig)| (object.shape.clone(), object.skeleton.clone(), rig.clone()));
+        Self { stored: stored.collect(), scene, rigs }
+    }
+
+    /// The scene.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The rig of the object at `index`.
+    pub fn rig(&self, index: usize) -> &Arc<Rig> {
+        &self.rigs[index]
+    }
+
+    /// Each object with its rig.
+    pub fn objects(&self) -> impl Iterator<Item = (&Object, &Arc<Rig>)> + Clone {
+        self.scene.objects.iter().zip(&self.rigs)
+    }
+
+    /// The same, without the hidden ones.
+    pub fn visible(&self) -> impl Iterator<Item = (&Object, &Arc<Rig>)> + Clone {
+        self.objects().filter(|(object, _)| object.visible)
+    }
+
+    /// A stage for `scene`, if that needs no rig which this one lacks. It takes no time to speak of.
+    pub fn reused(&self, scene: &Scene) -> Option<Self> {
+        let rigs = scene.objects.iter().map(|object| self.rig_for(object)).collect::<Option<_>>()?;
+        Some(Self { scene: scene.clone(), rigs, stored: self.stored.clone() })
+    }
+
+    /// A stage for `scene`, making only the rigs that this one lacks.
+    pub fn rebuilt(&self, scene: Scene) -> Result<Self> {
+        let mut next = Self { stored: self.stored.clone(), ..Self::default() };
+        for object in scene.objects {
+            let rig = match (self.rig_for(&object).or_else(|| next.rig_for(&object)), &object.shape) {
+                (Some(rig), _) => rig,
+                (None, Shape::Model(model)) => Arc::new(model.rig.bind(&object.skeleton)?),
+            };
+            next.rigs.push(rig);
+            next.scene.objects.push(object);
+        }
+        Ok(next)
+    }
+
+    /// The stage as its keys and wind have it at a moment.
+    pub fn at(&self, seconds: f32) -> Self {
+        Self { scene: self.scene.at(seconds), ..self.clone() }
+    }
+
+    /// This stage's objects, and those of `other` after them.
+    pub fn joined(mut self, other: Self) -> Self {
+        for object in other.scene.objects {
+            self.scene.add(object);
+        }
+        self.rigs.extend(other.rigs);
+        self.stored.extend(other.stored);
+        self
+    }
+
+    /// The box, in the world, around the visible objects as they are posed.
+    pub fn posed_bounds(&self) -> Bounds {
+        let boxed = |(object, rig): (&Object, &Arc<Rig>)| match object.pose == Default::default() {
+            true => rig.bounds().transformed(object.world_from_model()),
+            false => rig.mesh.bounds_at(&rig.posed(&object.pose).positions).transformed(object.world_from_model()),
+        };
+        self.visible().map(boxed).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// Enough points of the posed objects, in the world, to frame them by.
+    pub fn outline(&self) -> Vec<Vec3> {
+        let mut points = Vec::new();
+        for (object, rig) in self.visible() {
+            let (posed, world_from_model) = ((object.pose != Default::default()).then(|| rig.posed(&object.pose)), object.world_from_model());
+            let positions = posed.as_ref().map_or(&rig.mesh.positions, |posed| &posed.positions);
+            let some = rig.mesh.triangles.iter().step_by(rig.mesh.triangles.len() / 20_000 + 1).flatten();
+            points.extend(some.map(|&vertex| world_from_model.transform_point3(positions[vertex as usize])));
+        }
+        points
+    }
+
+    /// The box at rest, which is known without deforming anything.
+    pub fn rest_bounds(&self) -> Bounds {
+        self.visible().map(|(object, rig)| rig.bounds().transformed(object.world_from_model())).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// A sentence for each limb that is fused to the body.
+    pub fn bridge_warnings(&self) -> impl Iterator<Item = String> {
+        self.objects().flat_map(|(object, rig)| {
+            rig.bridges.iter().map(move |(limb, points)| {
+                let place = rig.mesh.bounds_of(points).center().as_dvec3() + object.origin();
+                format!("limb {:?} is fused to the body near {place:.3}; it will stretch there", object.limb_name(*limb))
+            })
+        })
+    }
+
+    fn rig_for(&self, object: &Object) -> Option<Arc<Rig>> {
+        if let Some(model) = object.model().filter(|_| object.skeleton.limbs.is_empty()) {
+            return Some(model.rig.clone());
+        }
+        let current = self.objects().map(|(other, rig)| (&other.shape, &other.skeleton, rig));
+        let mut known = current.chain(self.stored.iter().map(|(shape, skeleton, rig)| (shape, skeleton, rig)));
+        known.find(|&(shape, skeleton, _)| *shape == object.shape && *skeleton == object.skeleton).map(|found| found.2.clone())
+    }
+}
