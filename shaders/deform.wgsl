@@ -23,6 +23,7 @@ struct Joint {
     girth: f32,
     softness: f32,
     rounding: f32,
+    lopsidedness: vec3f,
 }
 
 struct Limb {
@@ -56,6 +57,7 @@ struct Turn {
     settled_shift: vec3f,
     settled_from: f32,
     joint: u32,
+    swell: f32,
 }
 
 struct Station {
@@ -203,9 +205,15 @@ fn limb_frame(limb: Limb, unclamped_arc: f32) -> Frame {
     let arc = min(unclamped_arc, limb.length);
     let weight = ramp(arc, limb.rim, limb.length);
     var frame = still();
-    if any_spine && (limb.flags & USES_SPINE) != 0u {
+    var swell = 1.0;
+    for (var nth = 0u; any_spine && any_turn && nth < limb.turn_count; nth++) {
+        let turn = &turns[limb.first_turn + nth];
+        let share = ramp(arc, turn.start, turn.end);
+        swell += turn.swell * 4.0 * share * (1.0 - share);
+    }
+    if any_spine && ((limb.flags & USES_SPINE) != 0u || swell != 1.0) {
         frame = section(limb, arc);
-        frame.factors = mix(vec3f(1), limb.scale, weight);
+        frame.factors = mix(vec3f(1), limb.scale, weight) * vec3f(swell, swell, 1);
         frame.place *= frame.factors.z;
         frame.rotation = partial_rotation(tangent_of(frame.axes) * limb.twist, weight);
         if any(limb.bend != vec3f()) {

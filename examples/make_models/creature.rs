@@ -36,7 +36,7 @@ pub fn make() -> (Mesh, Skeleton) {
         let point = half(point);
         let mut head = blend(egg(point, vec3(0.89, 1.37, 0.0), vec3(0.125, 0.108, 0.1)), egg(point, vec3(1.02, 1.325, 0.0), vec3(0.105, 0.066, 0.08)), 0.09);
         head = blend(head, egg(point, EYE + vec3(-0.008, 0.012, -0.014), Vec3::splat(0.044)), 0.04);
-        head = carve(carve(head, smile.distance(point), 0.022), nostril(point), 0.02);
+        head = head + 0.007 * (1.0 - ease(smile.distance(point).min(nostril(point)), -0.008, 0.022));
         let mut body = blend(back.distance(point), egg(point, vec3(0.0, 0.63, 0.0), vec3(0.4, 0.235, 0.235)), 0.12);
         body = blend(blend(body, head, 0.07), crest(point), 0.025);
         let legs = blend(legs[0].distance(point).min(legs[1].distance(point)), toes(point), 0.015);
@@ -52,7 +52,7 @@ pub fn make() -> (Mesh, Skeleton) {
         let band = ease((26.0 * (axis.x + 0.9 * (axis.y - 0.75).max(0.0))).sin() - 2.2 * normal.dot(down), 1.3, 1.9) * (1.0 - ease(point.x, 0.74, 0.84));
         let mut color = green.lerp(dark, 0.8 * band * off_legs).lerp(dark, 0.5 * (1.0 - ease(point.y, 0.05, 0.4))).lerp(cream, belly);
         color = color.lerp(vec3(0.95, 0.55, 0.27), 1.0 - ease(crest(point), 0.001, 0.007)).lerp(cream, 1.0 - ease(toes(point), 0.0, 0.005));
-        color.lerp(vec3(0.13, 0.26, 0.27), 1.0 - ease(smile.distance(point).min(nostril(point)), 0.001, 0.008))
+        color.lerp(vec3(0.13, 0.26, 0.27), 1.0 - ease(smile.distance(point).min(nostril(point)), -0.002, 0.014))
     };
     let mut mesh = skin(vec3(0.0, 0.7, 0.1), 0.0125, shape, paint);
     for side in [1.0, -1.0] {

@@ -43,7 +43,7 @@ impl Default for Material {
 impl Material {
     /// The look of a model that brings no colours.
     pub fn clay() -> Self {
-        Self { name: "clay".into(), color: Vec4::new(0.62, 0.55, 0.47, 1.0), ..Self::default() }
+        Self { name: "clay".into(), color: Vec4::new(0.52, 0.43, 0.35, 1.0), ..Self::default() }
     }
 }
 

@@ -109,8 +109,9 @@ impl Surface {
         let mut rings = self.rings(center, normal, reach);
         rings.sort_by(|a, b| a.farthest.total_cmp(&b.farthest));
         let closest = |rings: &[Ring]| rings.iter().map(|ring| ring.nearest).fold(f32::INFINITY, f32::min);
-        if let Some(inner) = rings.iter().find(|ring| ring.surrounds()).map(|ring| ring.farthest) {
-            rings.retain(|ring| (ring.surrounds() || !ring.closed) && ring.farthest <= 1.8 * inner);
+        if let Some((size, radius, whole)) = rings.iter().find(|ring| ring.surrounds()).map(|ring| (ring.farthest, ring.radius(), ring.closed)) {
+            let completes = |ring: &Ring| !whole && !ring.closed && ring.nearest < 1.2 * radius;
+            rings.retain(|ring| (ring.surrounds() || completes(ring)) && ring.farthest <= 1.8 * size);
         } else {
             // The centre is just outside a thin part, or the ring is in pieces.
             rings.retain(|ring| ring.nearest <= reach && (!ring.closed || ring.nearest < 0.4 * ring.farthest));

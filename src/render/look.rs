@@ -80,10 +80,10 @@ pub(super) struct Lights {
 }
 
 impl Lights {
-    pub const SUN: Vec3 = Vec3::new(0.9, 0.84, 0.74);
+    pub const SUN: Vec3 = Vec3::new(1.05, 0.98, 0.87);
     pub const SKY: Vec3 = Vec3::new(0.36, 0.41, 0.49);
-    pub const BOUNCE: Vec3 = Vec3::new(0.17, 0.15, 0.13);
-    pub const HEADLIGHT: f32 = 0.2;
+    pub const BOUNCE: Vec3 = Vec3::new(0.16, 0.145, 0.13);
+    pub const HEADLIGHT: f32 = 0.14;
 
     pub fn new(camera: &Camera) -> Self {
         let sun = Quat::from_rotation_y((camera.azimuth - 48.0).to_radians()) * Quat::from_rotation_x(-48f32.to_radians());

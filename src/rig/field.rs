@@ -13,6 +13,9 @@ use glam::Vec3;
 /// Arc length may rise this much faster than the distance from the region's edge.
 const STEEPEST_RISE: f32 = 1.5;
 
+/// The widest collar, in radii of the limb.
+const COLLAR_RADII: f32 = 0.7;
+
 pub struct Field {
     pub joints: Vec<Joint>,
     pub rim: f32,
@@ -45,8 +48,10 @@ impl Field {
         let mut seeds = std::mem::take(&mut selection.at_cut);
         let inside = &selection.inside;
         seeds.retain(|seed| inside[seed.0 as usize]);
+        // Where the cut had to slide, as past an armpit, a collar gives back some of what was lost.
+        let mut collar = rim.min(COLLAR_RADII * profile.size_at(rim, rim).0);
         if !limb.region.strokes.is_empty() || !selection.bridge.is_empty() {
-            seeds = edge_seeds(surface, inside, seeds);
+            (seeds, collar) = (edge_seeds(surface, inside, seeds), 0.0);
         }
         let mut guesses = vec![f32::NAN; count];
         for reached in surface.march(seeds, f32::INFINITY, |point| inside[point as usize]) {
@@ -54,7 +59,12 @@ impl Field {
             let guess = if reached.from == reached.point { spine.nearest(position - root).0 } else { guesses[reached.from as usize] };
             guesses[at] = spine.arc_near(position - root, guess, 2.0 * position.distance(surface.position(reached.from)));
             arcs[at] = guesses[at].min(rim + STEEPEST_RISE * reached.distance);
-            depths[at] = reached.distance;
+            depths[at] = collar + reached.distance;
+        }
+        if collar > 0.0 {
+            for reached in surface.march(selection.behind_cut.clone(), collar, |point| !inside[point as usize]) {
+                (arcs[reached.point as usize], depths[reached.point as usize]) = (rim - reached.distance, collar - reached.distance);
+            }
         }
         loose::sleeves(&profile, &selection).into_iter().for_each(|point| selection.inside[point as usize] = true);
         for point in (0..count).filter(|&point| selection.inside[point] && depths[point].is_infinite()) {
@@ -72,7 +82,12 @@ impl Field {
             let (radius, girth) = profile.size_at(draft[joint].arc, rim);
             (radius, girth, limb.softness[joint])
         };
-        Ok(Self { joints: Joint::chain(&limb.joints, size).collect(), rim, samples, bridge: selection.bridge })
+        let mut joints: Vec<Joint> = Joint::chain(&limb.joints, size).collect();
+        for joint in 0..joints.len() - 1 {
+            let ramp = Spine(&joints).ramp(joint, rim - collar, 1.0);
+            joints[joint].lopsidedness = profile.lopsidedness(limb.joints[joint], ramp, rim);
+        }
+        Ok(Self { joints, rim: rim - collar, samples, bridge: selection.bridge })
     }
 
     /// The arc length at `point`, if it is in the region.

@@ -65,7 +65,12 @@ impl Posture {
             return None;
         }
         let arc = arc.min(limb.length);
-        let (mut frame, tangent) = self.shape(limb, spine, arc);
+        let swelling = self.turns_of(limb).iter().filter(|turn| arc > turn.start && arc < turn.end);
+        let swell = swelling.fold(1.0, |swell, turn| {
+            let weight = ramp(arc, turn.start, turn.end);
+            swell + turn.swell * 4.0 * weight * (1.0 - weight)
+        });
+        let (mut frame, tangent) = self.shape(limb, spine, arc, swell);
         for turn in self.turns_of(limb).iter().rev() {
             if arc >= turn.settled_from {
                 frame.then(turn.settled, turn.settled_shift);
@@ -86,16 +91,16 @@ impl Posture {
 
     /// The frame after scale, twist and bend, and the section's tangent at rest.
     #[inline]
-    pub(super) fn shape(&self, limb: &PosedLimb, spine: Spine, arc: f32) -> (Frame, Vec3) {
-        if limb.flags & PosedLimb::USES_SPINE == 0 {
+    pub(super) fn shape(&self, limb: &PosedLimb, spine: Spine, arc: f32, swell: f32) -> (Frame, Vec3) {
+        if limb.flags & PosedLimb::USES_SPINE == 0 && swell == 1.0 {
             return (Frame::STILL, Vec3::Z);
         }
         let weight = ramp(arc, limb.rim, limb.length);
         let (center, axes) = spine.section(arc);
         let tangent = axes * Vec3::Z;
         let mut frame = Frame { from: center, to: center, varies: arc < limb.length, ..Frame::STILL };
-        if limb.scale != Vec3::ONE {
-            let factors = Vec3::ONE.lerp(limb.scale, weight);
+        if limb.scale != Vec3::ONE || swell != 1.0 {
+            let factors = Vec3::ONE.lerp(limb.scale, weight) * Vec3::new(swell, swell, 1.0);
             (frame.to, frame.stretch) = (center * factors.z, Some((axes, factors)));
         }
         if limb.twist != 0.0 {

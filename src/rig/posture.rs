@@ -11,6 +11,8 @@ use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 /// The steps in which a bent spine is integrated.
 pub const STATIONS: usize = 32;
 
+const MOST_SWELL: f32 = 0.1;
+
 /// The joint data of one pose.
 #[derive(Clone, Debug, Default)]
 pub struct Posture {
@@ -68,7 +70,9 @@ pub struct Turn {
     pub settled_shift: Vec3,
     pub settled_from: f32,
     joint: u32,
-    padding: [u32; 3],
+    /// The share by which the middle of the ramp widens, to keep the volume.
+    pub swell: f32,
+    padding: [u32; 2],
 }
 
 /// How far a bend has taken the spine from where it was, and the change in that over one step.
@@ -141,14 +145,16 @@ impl Posture {
     fn add_turns(&mut self, limb: &mut PosedLimb, spine: Spine, posed: &LimbPose) {
         let (mut settled, mut settled_shift, mut settled_from) = (Quat::IDENTITY, Vec3::ZERO, f32::MIN);
         for &joint in posed.turns.keys().filter(|&&joint| joint + 1 < spine.0.len()) {
-            let (shaped, _) = self.shape(limb, spine, spine.0[joint].arc);
+            let (shaped, _) = self.shape(limb, spine, spine.0[joint].arc, 1.0);
             let (pivot, rotation) = (shaped.point(spine.0[joint].offset), shaped.rotation * posed.turn_vector(joint));
             let std::ops::Range { start, end } = spine.ramp(joint, limb.rim, rotation.length());
             let whole = Quat::from_scaled_axis(rotation);
             settled_shift += settled * (pivot - whole * pivot);
             (settled, settled_from) = (settled * whole, settled_from.max(end));
-            let joint = joint as u32;
-            self.turns.push(Turn { pivot, start, rotation, end, settled, settled_shift, settled_from, joint, padding: [0; 3] });
+            let swell = (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness)).clamp(-MOST_SWELL, MOST_SWELL);
+            // Too little to see is not worth finding the spine for.
+            let (joint, swell) = (joint as u32, swell - swell.clamp(-0.003, 0.003));
+            self.turns.push(Turn { pivot, start, rotation, end, settled, settled_shift, settled_from, joint, swell, padding: [0; 2] });
             limb.turn_count += 1;
             limb.still_until = limb.still_until.min(start);
         }
@@ -165,7 +171,8 @@ impl Posture {
     /// Whether any limb needs its spine, has a turn, or rotates.
     pub(crate) fn features(&self) -> [bool; 3] {
         let any = |has: fn(&PosedLimb) -> bool| self.limbs.iter().any(has);
-        [any(|limb| limb.flags & PosedLimb::USES_SPINE != 0), !self.turns.is_empty(), any(|limb| limb.rotate != Vec3::ZERO)]
+        let swells = self.turns.iter().any(|turn| turn.swell != 0.0);
+[swells || any(|limb| limb.flags & PosedLimb::USES_SPINE != 0), !self.turns.is_empty(), any(|limb| limb.rotate != Vec3::ZERO)]
     }
 
     /// What the limb's ancestors do to it, from coordinates about its root to the model's.
@@ -185,7 +192,7 @@ impl Posture {
     /// The same before the limb is carried. Bones are stiff, so turns count in full or not at all.
     pub(super) fn joint_from_root(&self, rig: &Rig, index: usize, joint: usize) -> (Vec3, Quat) {
         let (limb, spine) = (&self.limbs[index], rig.spine(index));
-        let (mut frame, tangent) = self.shape(limb, spine, spine.0[joint].arc);
+        let (mut frame, tangent) = self.shape(limb, spine, spine.0[joint].arc, 1.0);
         if let Some(turn) = self.turns_of(limb).iter().rfind(|turn| (turn.joint as usize) < joint) {
             frame.then(turn.settled, turn.settled_shift);
         }

@@ -1,8 +1,9 @@
 //! A limb's thickness along its length, and the place where it leaves the body.
 
-use super::Spine;
+use super::{Spine, potential};
 use crate::mesh::{Ring, Surface, median};
 use glam::Vec3;
+use std::ops::Range;
 
 const STATIONS: usize = 16;
 
@@ -61,6 +62,22 @@ impl<'a> Profile<'a> {
         // A tip that tapers to nothing says little about what lies around it.
         let girth = self.size_at(arc, rim).1.max(self.size_at(arc.min(0.75 * self.spine.length()), rim).1 * 0.7);
         (arc, distance / girth)
+    }
+
+    /// See [`super::Joint::lopsidedness`]. `pivot` is in the model's coordinates.
+    pub fn lopsidedness(&self, pivot: Vec3, ramp: Range<f32>, rim: f32) -> Vec3 {
+        let (mut gain, mut yield_per_share) = (Vec3::ZERO, f32::MIN_POSITIVE);
+        for step in 0..STATIONS {
+            let arc = ramp.start + (ramp.end - ramp.start) * (step as f32 + 0.5) / STATIONS as f32;
+            let station = ((arc / self.arc_of(1)).round() as usize).max((rim / self.arc_of(1)).ceil() as usize).min(STATIONS - 1);
+            let Some(ring) = self.stations[station].last().filter(|ring| ring.farthest < 3.0 * ring.radius()) else { continue };
+            let (center, normal) = self.plane(arc);
+            let (middle, area) = (center + (ring.centroid - self.plane(self.arc_of(station)).0), (ring.radius() / self.spine.length()).powi(2));
+            let weight = potential::ramp(arc, ramp.start, ramp.end);
+            gain += (middle - pivot).cross(normal) * (area * potential::ramp_slope(arc, ramp.start, ramp.end));
+            yield_per_share += 2.0 * area * 4.0 * weight * (1.0 - weight);
+        }
+        gain / yield_per_share
     }
 
     /// The shells that go round the spine somewhere.

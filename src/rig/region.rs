@@ -14,6 +14,8 @@ pub struct Selection {
     pub rim: f32,
     /// The points just beyond the cut, with their distance from it.
     pub at_cut: Vec<(u32, f32)>,
+    /// The same for the points just behind it.
+    pub behind_cut: Vec<(u32, f32)>,
     /// The points at which the limb is fused to the body, apart from the cut.
     pub bridge: Vec<u32>,
     /// The points that the user took out.
@@ -23,7 +25,7 @@ pub struct Selection {
 pub fn select(profile: &Profile, region: &Region) -> Selection {
     let surface = profile.surface;
     let inside = vec![false; surface.point_of.len()];
-    let mut selection = Selection { inside, rim: 0.0, at_cut: Vec::new(), bridge: Vec::new(), refused: Vec::new() };
+    let mut selection = Selection { inside, rim: 0.0, at_cut: Vec::new(), behind_cut: Vec::new(), bridge: Vec::new(), refused: Vec::new() };
     match region.start {
         RegionStart::Auto => flood_from_cut(profile, &mut selection),
         RegionStart::All => surface.points().for_each(|point| selection.inside[point as usize] = true),
@@ -79,6 +81,7 @@ fn flood_from_cut(profile: &Profile, selection: &mut Selection) {
         body.iter().for_each(|&point| inside[point as usize] = false);
     }
     selection.rim = rim;
+    selection.behind_cut = behind().map(|point| (point, -height(point))).collect();
     selection.at_cut = ahead().map(|point| (point, height(point))).collect();
 }
 

@@ -22,6 +22,10 @@ pub struct Joint {
     pub softness: f32,
     /// How far to each side the corner is rounded.
     pub rounding: f32,
+    /// A turn by the rotation vector ω would add volume if the skin is off to one side of the joint.
+    /// Narrowing the middle of its ramp by the share ω · `lopsidedness` takes that out again.
+    pub lopsidedness: Vec3,
+    padding: u32,
 }
 
 impl Joint {
@@ -40,7 +44,7 @@ impl Joint {
             }
             let (radius, girth, softness) = size(i);
             let rounding = (before.min(after) / 2.0).min(2.0 * radius);
-            let joint = Self { offset: points[i] - points[0], arc, frame, radius, girth, softness, rounding };
+            let joint = Self { offset: points[i] - points[0], arc, frame, radius, girth, softness, rounding, lopsidedness: Vec3::ZERO, padding: 0 };
             (arc, before) = (arc + after, after);
             joint
         })
