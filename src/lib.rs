@@ -22,14 +22,14 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod error;
-pub mod mesh;
-pub mod rig;
-pub mod scene;
-pub mod format;
-pub mod render;
 #[doc(hidden)]
 pub mod cli;
+mod error;
+pub mod format;
+pub mod mesh;
+pub mod render;
+pub mod rig;
+pub mod scene;
 
 pub use error::{Error, Result};
 pub use glam;

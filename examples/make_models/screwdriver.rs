@@ -10,7 +10,8 @@ pub fn make() -> (Mesh, Skeleton) {
     let mut mesh = turned(-0.1, 0.0, 72, |x, angle| {
         let dome = (1.0 - (1.0 - (x + 0.1) / 0.012).max(0.0).powi(2)).max(0.0).sqrt();
         let waist = 0.0045 * (-((x + 0.019) / 0.009).powi(2)).exp() + 0.006 * ease(x, -0.007, 0.002);
-        let flute = ease((6.0 * angle).cos(), -0.1, 0.9) * ease(x, -0.092, -0.082) * (1.0 - ease(x, -0.04, -0.031));
+        let flute =
+            ease((6.0 * angle).cos(), -0.1, 0.9) * ease(x, -0.092, -0.082) * (1.0 - ease(x, -0.04, -0.031));
         let radius = (0.0145 - waist - 0.0016 * flute) * dome.max(0.05);
         ([radius; 2], vec3(0.86, 0.24, 0.14).lerp(vec3(0.17, 0.17, 0.19), ease(flute, 0.25, 0.5)))
     });
@@ -29,9 +30,17 @@ pub fn make() -> (Mesh, Skeleton) {
 /// A solid about the X axis. `section(x, angle)` gives its radii in Y and Z, and its colour.
 fn turned(from: f32, to: f32, sides: u32, section: impl Fn(f32, f32) -> ([f32; 2], Vec3)) -> Mesh {
     const RINGS: u32 = 90;
-    let path: Vec<Vec3> = (0..=RINGS).map(|ring| Vec3::X * (from + (to - from) * ring as f32 / RINGS as f32)).collect();
+    let path: Vec<Vec3> =
+        (0..=RINGS).map(|ring| Vec3::X * (from + (to - from) * ring as f32 / RINGS as f32)).collect();
     let tube = withy::mesh::shapes::tube(&path, 1.0, sides);
-    let mut mesh = Mesh { triangles: tube.triangles.iter().map(|triangle| triangle.map(|vertex| tube.original(vertex))).collect(), ..Mesh::default() };
+    let mut mesh = Mesh {
+        triangles: tube
+            .triangles
+            .iter()
+            .map(|triangle| triangle.map(|vertex| tube.original(vertex)))
+            .collect(),
+        ..Mesh::default()
+    };
     for point in &tube.positions[..tube.original_count()] {
         let ([y, z], color) = section(point.x, point.z.atan2(point.y).rem_euclid(TAU));
         mesh.positions.push(*point * vec3(1.0, y, z));

@@ -34,7 +34,8 @@ impl Sweep {
     pub fn through(rows: &[[f32; 4]]) -> Self {
         let mut points: Vec<glam::Vec4> = rows.iter().map(|&row| row.into()).collect();
         for _ in 0..3 {
-            let cut = points.windows(2).flat_map(|pair| [0.25, 0.75].map(|share| pair[0].lerp(pair[1], share)));
+            let cut =
+                points.windows(2).flat_map(|pair| [0.25, 0.75].map(|share| pair[0].lerp(pair[1], share)));
             points = [points[0]].into_iter().chain(cut).chain(points.last().copied()).collect();
         }
         Self(points)
@@ -46,8 +47,10 @@ impl Sweep {
             let (from, along) = (pair[0].truncate(), (pair[1] - pair[0]).truncate());
             let (offset, slope) = (point - from, ((pair[1].w - pair[0].w) / along.length()).clamp(-0.9, 0.9));
             // On a cone the nearest sphere lies a little toward the thick end.
-            let lean = offset.reject_from(along).length() * slope / (1.0 - slope * slope).sqrt() / along.length();
-            let sphere = pair[0].lerp(pair[1], (offset.dot(along) / along.length_squared() + lean).clamp(0.0, 1.0));
+            let lean =
+                offset.reject_from(along).length() * slope / (1.0 - slope * slope).sqrt() / along.length();
+            let sphere =
+                pair[0].lerp(pair[1], (offset.dot(along) / along.length_squared() + lean).clamp(0.0, 1.0));
             (point.distance(sphere.truncate()) - sphere.w, sphere.truncate())
         };
         self.0.windows(2).map(segment).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
@@ -59,7 +62,12 @@ impl Sweep {
 }
 
 /// The surface of the solid that `inside` is in. `paint` gives an sRGB colour for a place and normal.
-pub fn skin(inside: Vec3, cell: f32, distance: impl Fn(Vec3) -> f32 + Sync, paint: impl Fn(Vec3, Vec3) -> Vec3 + Sync) -> Mesh {
+pub fn skin(
+    inside: Vec3,
+    cell: f32,
+    distance: impl Fn(Vec3) -> f32 + Sync,
+    paint: impl Fn(Vec3, Vec3) -> Vec3 + Sync,
+) -> Mesh {
     let place = |corner: IVec3| (corner.as_vec3() + Vec3::new(0.0, 0.31, 0.0)) * cell;
     let solid = |corner: IVec3| distance(place(corner)) < 0.0;
     let mut start = (inside / cell).round().as_ivec3();
@@ -67,7 +75,8 @@ pub fn skin(inside: Vec3, cell: f32, distance: impl Fn(Vec3) -> f32 + Sync, pain
         start += IVec3::Y;
     }
     // Each grid edge that crosses the surface makes a quad of the four cells around it.
-    let (mut open, mut seen, mut cells, mut quads) = (vec![start], HashSet::new(), BTreeMap::new(), Vec::new());
+    let (mut open, mut seen, mut cells, mut quads) =
+        (vec![start], HashSet::new(), BTreeMap::new(), Vec::new());
     let mut visited = HashSet::from([start]);
     while let Some(corner) = open.pop() {
         for (axis, offset) in (0..3).flat_map(|axis| (0..4).map(move |offset| (axis, offset))) {
@@ -87,21 +96,44 @@ pub fn skin(inside: Vec3, cell: f32, distance: impl Fn(Vec3) -> f32 + Sync, pain
         }
     }
     let mut positions = vec![Vec3::ZERO; cells.len()];
-    cells.iter().for_each(|(&corner, &number)| positions[number as usize] = place(corner.into()) + cell / 2.0);
+    cells
+        .iter()
+        .for_each(|(&corner, &number)| positions[number as usize] = place(corner.into()) + cell / 2.0);
 
-    let normal = |point: Vec3| Vec3::from(Vec3::AXES.map(|axis| distance(point + axis * 0.1 * cell) - distance(point - axis * 0.1 * cell))).normalize_or(Vec3::Y);
+    let normal = |point: Vec3| {
+        Vec3::from(
+            Vec3::AXES.map(|axis| distance(point + axis * 0.1 * cell) - distance(point - axis * 0.1 * cell)),
+        )
+        .normalize_or(Vec3::Y)
+    };
     for _ in 0..8 {
         let mut sums = vec![glam::Vec4::ZERO; positions.len()];
         for quad in &quads {
             let middle = quad.iter().map(|&corner| positions[corner as usize]).sum::<Vec3>() / 4.0;
             quad.iter().for_each(|&corner| sums[corner as usize] += middle.extend(1.0));
         }
-        let settled = |point: Vec3| (0..2).fold(point, |point, _| point - normal(point) * distance(point).clamp(-cell / 2.0, cell / 2.0));
+        let settled = |point: Vec3| {
+            (0..2).fold(point, |point, _| {
+                point - normal(point) * distance(point).clamp(-cell / 2.0, cell / 2.0)
+            })
+        };
         positions = sums.par_iter().map(|sum| settled(sum.truncate() / sum.w)).collect();
     }
     let span = |a: u32, b: u32| positions[a as usize].distance(positions[b as usize]);
-    let triangles = quads.iter().flat_map(|&[a, b, c, d]| if span(a, c) < span(b, d) { [[a, b, c], [a, c, d]] } else { [[a, b, d], [b, c, d]] }).collect();
-    let colors = positions.par_iter().map(|&point| (paint(point, normal(point)) * 255.0).extend(255.0).to_array().map(|channel| channel as u8)).collect();
+    let triangles = quads
+        .iter()
+        .flat_map(
+            |&[a, b, c, d]| {
+                if span(a, c) < span(b, d) { [[a, b, c], [a, c, d]] } else { [[a, b, d], [b, c, d]] }
+            },
+        )
+        .collect();
+    let colors = positions
+        .par_iter()
+        .map(|&point| {
+            (paint(point, normal(point)) * 255.0).extend(255.0).to_array().map(|channel| channel as u8)
+        })
+        .collect();
     Mesh { positions, triangles, colors, ..Mesh::default() }
 }
 

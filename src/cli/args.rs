@@ -123,7 +123,13 @@ pub struct Output {
 }
 
 pub fn within(low: f32, high: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
-    move |text| text.trim().parse().ok().filter(|number| (low..=high).contains(number)).ok_or(format!("give a number from {low} to {high}"))
+    move |text| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|number| (low..=high).contains(number))
+            .ok_or(format!("give a number from {low} to {high}"))
+    }
 }
 
 fn unit(text: &str) -> Result<f32, String> {
@@ -139,6 +145,7 @@ fn length(text: &str) -> Result<(f32, Option<f32>), String> {
 
 fn resolution(text: &str) -> Result<[u32; 2], String> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=8192).contains(side));
-    let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    let sides =
+        text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     sides.ok_or_else(|| "give a width and a height from 1 to 8192, as in 1280x720".into())
 }

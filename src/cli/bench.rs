@@ -62,21 +62,32 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     Ok(())
 }
 
-fn on_adapter(gpu: &Gpu, stage: &Stage, poses: &[Pose], orbited: impl Fn(usize) -> View, report: &mut Value) -> Result<()> {
+fn on_adapter(
+    gpu: &Gpu,
+    stage: &Stage,
+    poses: &[Pose],
+    orbited: impl Fn(usize) -> View,
+    report: &mut Value,
+) -> Result<()> {
     let (rig, mut renderer) = (stage.rig(0), Renderer::new(gpu));
     let mut deformer = GpuDeformer::new(gpu, Arc::clone(rig))?;
     let (pose_ms, _) = repeated(RUNS, |run| deformer.set_pose(&poses[run]).and_then(|_| gpu.finish()))?;
-    let (frame_ms, _) = repeated(RUNS, |run| renderer.draw(stage, &orbited(run), &Look::new(Quality::Plain)).map(drop).and_then(|()| gpu.finish()))?;
+    let (frame_ms, _) = repeated(RUNS, |run| {
+        renderer.draw(stage, &orbited(run), &Look::new(Quality::Plain)).map(drop).and_then(|()| gpu.finish())
+    })?;
 
     // A vertex's link is read, and its position and normal are read and written. A copy moves as many bytes.
-    let bytes = rig.stale_links(&Pose::default(), &poses[0]).len().max(1) * (size_of::<Link>() + 2 * size_of::<[f32; 6]>());
-    let [from, to] = [(); 2].map(|()| gpu.blank_buffer((bytes as u64 / 2).next_multiple_of(4), wgpu::BufferUsages::COPY_SRC));
+    let bytes = rig.stale_links(&Pose::default(), &poses[0]).len().max(1)
+        * (size_of::<Link>() + 2 * size_of::<[f32; 6]>());
+    let [from, to] = [(); 2]
+        .map(|()| gpu.blank_buffer((bytes as u64 / 2).next_multiple_of(4), wgpu::BufferUsages::COPY_SRC));
     let (copy_ms, _) = repeated(RUNS, |_| {
         gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&from, 0, &to, 0, None));
         gpu.finish()
     })?;
     let rate = |milliseconds: f64| (bytes as f64 / milliseconds / 1e4).round() / 100.0;
-    (report["adapter"], report["pose_gpu_ms"], report["frame_ms"]) = (gpu.name().into(), pose_ms.into(), frame_ms.into());
+    (report["adapter"], report["pose_gpu_ms"], report["frame_ms"]) =
+        (gpu.name().into(), pose_ms.into(), frame_ms.into());
     (report["deform_gb_per_s"], report["copy_gb_per_s"]) = (rate(pose_ms).into(), rate(copy_ms).into());
     Ok(())
 }

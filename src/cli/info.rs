@@ -24,11 +24,17 @@ struct Info {
 
 pub fn run(path: &Path, json: bool) -> Result<()> {
     let (stage, _) = format::open(path)?;
-    let mut info = Info { min: DVec3::MAX, max: DVec3::MIN, warnings: stage.scene().warnings().collect(), ..Info::default() };
+    let mut info = Info {
+        min: DVec3::MAX,
+        max: DVec3::MIN,
+        warnings: stage.scene().warnings().collect(),
+        ..Info::default()
+    };
     let mut textures = HashSet::default();
     for (object, rig) in stage.objects() {
         let (mesh, (area, volume)) = (&rig.mesh, rig.mesh.area_and_volume());
-        (info.triangles, info.vertices) = (info.triangles + mesh.triangles.len(), info.vertices + mesh.original_count());
+        (info.triangles, info.vertices) =
+            (info.triangles + mesh.triangles.len(), info.vertices + mesh.original_count());
         (info.area, info.volume) = (info.area + area, info.volume + volume);
         info.min = info.min.min(rig.bounds().min.as_dvec3() + object.origin());
         info.max = info.max.max(rig.bounds().max.as_dvec3() + object.origin());
@@ -42,8 +48,13 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         return Ok(());
     }
     let Info { triangles, vertices, area, volume, min, max, textures, bones, .. } = info;
-    let (area, volume, size, min, max) = (area as f32, volume as f32, (max - min).as_vec3(), min.as_vec3(), max.as_vec3());
-    print(format_args!("triangles  {triangles}\nvertices   {vertices}\narea       {area}\nvolume     {volume}"));
-    print(format_args!("min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"));
+    let (area, volume, size, min, max) =
+        (area as f32, volume as f32, (max - min).as_vec3(), min.as_vec3(), max.as_vec3());
+    print(format_args!(
+        "triangles  {triangles}\nvertices   {vertices}\narea       {area}\nvolume     {volume}"
+    ));
+    print(format_args!(
+        "min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"
+    ));
     Ok(())
 }

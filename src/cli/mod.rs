@@ -62,7 +62,10 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
     }
     match &options.out {
         Some(path) => output::write(&stage, camera, options, path),
-        None => { let _ = files; Ok(()) }
+        None => {
+            let _ = files;
+            Ok(())
+        }
     }
 }
 

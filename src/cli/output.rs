@@ -30,7 +30,8 @@ fn kind_of(path: &Path) -> Kind {
         (_, Some("gif")) => Kind::Gif,
         (_, Some(project::EXTENSION)) => Kind::Project,
         _ => {
-            let cause = format!("{} must end in obj, stl, ply, glb, gltf, 3mf, png, gif or withy", path.display());
+            let cause =
+                format!("{} must end in obj, stl, ply, glb, gltf, 3mf, png, gif or withy", path.display());
             Cli::command().error(clap::error::ErrorKind::InvalidValue, cause).exit()
         }
     }
@@ -53,7 +54,10 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
     let mut view = View { camera: aimed(camera, options), size: UVec2::from(size).as_vec2() };
     let film = Film::new(stage, options.turntable, FRAMES_PER_SECOND.into());
     if camera.is_none() {
-        view.camera.frame(&if kind == Kind::Gif { film.outline() } else { stage.outline() }, view.size.x / view.size.y);
+        view.camera.frame(
+            &if kind == Kind::Gif { film.outline() } else { stage.outline() },
+            view.size.x / view.size.y,
+        );
     }
     view.camera.distance /= options.zoom;
     if kind == Kind::Project {
@@ -67,7 +71,13 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
     }
     save_gif(path, size, film.frames, |frame| {
         if std::io::stderr().is_terminal() {
-            let _ = write!(std::io::stderr(), "\rframe {} of {}{}", frame + 1, film.frames, if frame + 1 == film.frames { "\n" } else { "" });
+            let _ = write!(
+                std::io::stderr(),
+                "\rframe {} of {}{}",
+                frame + 1,
+                film.frames,
+                if frame + 1 == film.frames { "\n" } else { "" }
+            );
         }
         film.frame(frame, &mut painter, &view, &look)
     })
@@ -76,7 +86,11 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
 /// A project's camera or else the default, turned as the options say.
 pub fn aimed(camera: Option<Camera>, options: &Output) -> Camera {
     let camera = camera.unwrap_or_default();
-    Camera { azimuth: options.azimuth.unwrap_or(camera.azimuth), elevation: options.elevation.unwrap_or(camera.elevation), ..camera }
+    Camera {
+        azimuth: options.azimuth.unwrap_or(camera.azimuth),
+        elevation: options.elevation.unwrap_or(camera.elevation),
+        ..camera
+    }
 }
 
 /// One plain picture is done on the CPU before a driver has even started.
@@ -87,7 +101,8 @@ fn painter(options: &Output, quality: Quality) -> Result<Painter> {
     };
     Ok(match options.device {
         Device::Gpu => Painter::new(Some(&Gpu::new()?)),
-        Device::Auto if quality == Quality::Full => Gpu::new().map_or_else(|_| plainly("no graphics adapter was found"), |gpu| Painter::new(Some(&gpu))),
+        Device::Auto if quality == Quality::Full => Gpu::new()
+            .map_or_else(|_| plainly("no graphics adapter was found"), |gpu| Painter::new(Some(&gpu))),
         Device::Cpu if options.quality == Some(Quality::Full) => plainly("the device is the CPU"),
         Device::Auto | Device::Cpu => Painter::new(None),
     })
@@ -95,9 +110,11 @@ fn painter(options: &Output, quality: Quality) -> Result<Painter> {
 
 fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> Result<()> {
     let Output { bake, replace_rig, overwrite, .. } = *options;
-    let mut choices = ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.into() };
+    let mut choices =
+        ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.into() };
     let file_unit = Export::new(stage, format, &choices)?.convention.metres_per_unit;
-    choices.height = options.height.map(|(number, unit)| number * unit.map_or(1.0, |metres| metres / file_unit));
+    choices.height =
+        options.height.map(|(number, unit)| number * unit.map_or(1.0, |metres| metres / file_unit));
     let gpu = (options.device == Device::Gpu).then(Gpu::new).transpose()?;
     let deform = |rig: &Arc<Rig>, pose: &Pose| match &gpu {
         Some(gpu) => {

@@ -38,13 +38,19 @@ impl Companions {
         if let Some(known) = self.found.iter().position(|companion| companion.reference == reference) {
             return self.found.get(known);
         }
-        let parts: Vec<&str> = reference.trim_matches('"').split(['/', '\\']).filter(|part| !part.is_empty()).collect();
-        let libraries = self.found.iter().filter(|found| found.path.extension().is_some_and(|e| e.eq_ignore_ascii_case("mtl")));
-        let mut folders: Vec<PathBuf> = libraries.map(|library| folder_of(&library.path).to_owned()).collect();
+        let parts: Vec<&str> =
+            reference.trim_matches('"').split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+        let libraries = self
+            .found
+            .iter()
+            .filter(|found| found.path.extension().is_some_and(|e| e.eq_ignore_ascii_case("mtl")));
+        let mut folders: Vec<PathBuf> =
+            libraries.map(|library| folder_of(&library.path).to_owned()).collect();
         folders.extend(["", "textures"].map(|below| folder_of(&self.model).join(below)));
         let tails = (0..parts.len()).flat_map(|skip| folders.iter().map(move |folder| (folder, skip)));
-        let mut candidates = std::iter::once(folder_of(&self.model).join(reference))
-            .chain(tails.filter_map(|(folder, skip)| parts[skip..].iter().try_fold(folder.clone(), |at, part| entry(&at, part))));
+        let mut candidates = std::iter::once(folder_of(&self.model).join(reference)).chain(tails.filter_map(
+            |(folder, skip)| parts[skip..].iter().try_fold(folder.clone(), |at, part| entry(&at, part)),
+        ));
         let path = candidates.find(|path| path.is_file())?.canonicalize().ok()?;
         self.found.push(Companion { reference: reference.to_owned(), bytes: files::read(&path).ok()?, path });
         self.found.last()
@@ -65,14 +71,21 @@ impl Companions {
     }
 
     pub fn decode(&mut self, name: &str, bytes: Vec<u8>) -> Option<Arc<Texture>> {
-        Texture::decode(bytes).map_err(|error| self.warn(format!("the texture {name:?} cannot be read: {error}"))).ok().map(Arc::new)
+        Texture::decode(bytes)
+            .map_err(|error| self.warn(format!("the texture {name:?} cannot be read: {error}")))
+            .ok()
+            .map(Arc::new)
     }
 }
 
 /// The entry of `folder` with this name, in whatever case. Bytes that were not text match anything.
 fn entry(folder: &Path, name: &str) -> Option<PathBuf> {
-    let key = |name: &str| name.to_lowercase().chars().map(|c| if c.is_ascii() { c } else { '?' }).collect::<String>();
-    let alike = |other: &str| other.to_lowercase() == name.to_lowercase() || (name.contains('\u{fffd}') && key(other) == key(name));
+    let key = |name: &str| {
+        name.to_lowercase().chars().map(|c| if c.is_ascii() { c } else { '?' }).collect::<String>()
+    };
+    let alike = |other: &str| {
+        other.to_lowercase() == name.to_lowercase() || (name.contains('\u{fffd}') && key(other) == key(name))
+    };
     Some(folder.join(name)).filter(|exact| exact.exists()).or_else(|| {
         let entries = std::fs::read_dir(folder).ok()?.flatten();
         entries.filter(|entry| alike(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).min()
@@ -96,7 +109,8 @@ impl Folder<'_> {
         let folder = folder_of(self.out);
         let holds = |name: &str| {
             let path = folder.join(name);
-            path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64) && std::fs::read(path).is_ok_and(|found| found == bytes)
+            path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
+                && std::fs::read(path).is_ok_and(|found| found == bytes)
         };
         if Path::new(reference).is_relative() && !reference.contains("..") && holds(reference) {
             return Ok(reference.to_owned());

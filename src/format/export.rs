@@ -43,7 +43,12 @@ pub struct Report {
 
 impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "the skin has {} bones, and is within {:.2}% of the model's size of withy's own pose", self.bones, 100.0 * self.skin_error)
+        write!(
+            f,
+            "the skin has {} bones, and is within {:.2}% of the model's size of withy's own pose",
+            self.bones,
+            100.0 * self.skin_error
+        )
     }
 }
 
@@ -63,14 +68,26 @@ pub struct Export<'a> {
 impl<'a> Export<'a> {
     /// Plans to save the visible objects of `stage`.
     pub fn new(stage: &'a Stage, format: Format, options: &'a ExportOptions) -> Result<Self> {
-        let Some((first, _)) = stage.visible().next() else { bail!("there is nothing to save: no object is visible") };
+        let Some((first, _)) = stage.visible().next() else {
+            bail!("there is nothing to save: no object is visible")
+        };
         let is_bare = |format: Format| matches!(format, Format::Obj | Format::Ply | Format::Stl);
         let keeps_coordinates = stage.visible().all(|(object, _)| {
-            let akin = |source: Format| is_bare(source) && is_bare(format) || source.is_gltf() && format.is_gltf();
-            object.convention == first.convention && object.model().is_some_and(|model| akin(model.source.format) && !model.is_built_in())
+            let akin =
+                |source: Format| is_bare(source) && is_bare(format) || source.is_gltf() && format.is_gltf();
+            object.convention == first.convention
+                && object.model().is_some_and(|model| akin(model.source.format) && !model.is_built_in())
         });
         let convention = if keeps_coordinates { first.convention } else { format.convention() };
-        let mut export = Self { stage, format, options, convention, deform: &|rig, pose| Ok(rig.posed(pose)), keeps_coordinates, scale: 1.0 };
+        let mut export = Self {
+            stage,
+            format,
+            options,
+            convention,
+            deform: &|rig, pose| Ok(rig.posed(pose)),
+            keeps_coordinates,
+            scale: 1.0,
+        };
         if let Some(height) = options.height {
             export.scale = height / export.size().y;
             if !(1e-12..1e12).contains(&export.scale) {
@@ -89,27 +106,56 @@ impl<'a> Export<'a> {
     /// What the scene has and the file will not, in words for the user.
     pub fn losses(&self) -> Vec<String> {
         let name = self.format.extension().to_uppercase();
-        let any = |has: &dyn Fn(&Object, &Rig) -> bool| self.stage.visible().any(|(object, rig)| has(object, rig));
-        let material = |has: &dyn Fn(&Material) -> bool| any(&|_, rig| rig.mesh.parts.iter().any(|part| has(&part.material)));
-        let (textured, flat) = (material(&|material| material.texture.is_some()), !self.format.is_gltf() || self.options.bake);
-        let drops_own_rig = any(&|object, rig| has_own_rig(object) && (flat || !self.leaves_untouched(object, rig)));
+        let any =
+            |has: &dyn Fn(&Object, &Rig) -> bool| self.stage.visible().any(|(object, rig)| has(object, rig));
+        let material = |has: &dyn Fn(&Material) -> bool| {
+            any(&|_, rig| rig.mesh.parts.iter().any(|part| has(&part.material)))
+        };
+        let (textured, flat) =
+            (material(&|material| material.texture.is_some()), !self.format.is_gltf() || self.options.bake);
+        let drops_own_rig =
+            any(&|object, rig| has_own_rig(object) && (flat || !self.leaves_untouched(object, rig)));
         let colored = textured || any(&|_, rig| has_colors(&rig.mesh));
-        let rebuilt = |object: &Object, _: &Rig| self.sole_source().is_none() && object.model().is_some_and(|model| model.source.format.is_gltf());
+        let rebuilt = |object: &Object, _: &Rig| {
+            self.sole_source().is_none() && object.model().is_some_and(|model| model.source.format.is_gltf())
+        };
         let losses = [
             (drops_own_rig, "the source's own skin and animation clips are left out".to_owned()),
-            (flat && any(&|object, _| object.duration() > 0.0), "keys and wind are left out; a GLB with a skin keeps them".to_owned()),
-            (self.format == Format::Stl && colored && self.sole_source().is_none(), "STL holds no colours or textures".to_owned()),
+            (
+                flat && any(&|object, _| object.duration() > 0.0),
+                "keys and wind are left out; a GLB with a skin keeps them".to_owned(),
+            ),
+            (
+                self.format == Format::Stl && colored && self.sole_source().is_none(),
+                "STL holds no colours or textures".to_owned(),
+            ),
             (self.format == Format::ThreeMf && textured, "textures become vertex colours in 3MF".to_owned()),
-            (self.format == Format::Ply && material(&|material| material.cutout), "PLY cannot mark a texture's clear parts as holes".to_owned()),
-            (textured && self.format != Format::Stl && any(&rebuilt), format!("of a glTF's materials, only base colours and their textures go into this {name}")),
-            (self.format == Format::Stl && self.sole_source().is_none() && any(&|object, _| self.origin(object) != DVec3::ZERO), "STL has too few digits for a model so far from the origin; OBJ and PLY keep its detail".to_owned()),
+            (
+                self.format == Format::Ply && material(&|material| material.cutout),
+                "PLY cannot mark a texture's clear parts as holes".to_owned(),
+            ),
+            (
+                textured && self.format != Format::Stl && any(&rebuilt),
+                format!("of a glTF's materials, only base colours and their textures go into this {name}"),
+            ),
+            (
+                self.format == Format::Stl
+                    && self.sole_source().is_none()
+                    && any(&|object, _| self.origin(object) != DVec3::ZERO),
+                "STL has too few digits for a model so far from the origin; OBJ and PLY keep its detail"
+                    .to_owned(),
+            ),
         ];
         losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1).collect()
     }
 
     /// Whether saving would put withy's rig in the place of one that the source brought.
     pub fn replaces_own_rig(&self) -> bool {
-        self.format.is_gltf() && self.stage.visible().any(|(object, rig)| has_own_rig(object) && !self.leaves_untouched(object, rig))
+        self.format.is_gltf()
+            && self
+                .stage
+                .visible()
+                .any(|(object, rig)| has_own_rig(object) && !self.leaves_untouched(object, rig))
     }
 
     /// Fails if saving to `path` would destroy something that the options do not give up.
@@ -130,8 +176,16 @@ impl<'a> Export<'a> {
                 report = gltf::write(self, out)?;
                 return Ok(());
             }
-            let pieces = self.stage.visible().map(|(object, rig)| self.piece(object, rig)).collect::<Result<Vec<_>>>()?;
-            let moved = self.sole_source().map(|model| Moved { model, vertices: &pieces[0].vertices, origin: pieces[0].origin });
+            let pieces = self
+                .stage
+                .visible()
+                .map(|(object, rig)| self.piece(object, rig))
+                .collect::<Result<Vec<_>>>()?;
+            let moved = self.sole_source().map(|model| Moved {
+                model,
+                vertices: &pieces[0].vertices,
+                origin: pieces[0].origin,
+            });
             match (self.format, moved) {
                 (Format::Obj, Some(moved)) => obj::rewrite(&moved, &folder, out),
                 (Format::Obj, None) => obj::write(&pieces, &folder, out),
@@ -148,21 +202,28 @@ impl<'a> Export<'a> {
     /// The model, if the scene is one model that is saved in its own format.
     pub(super) fn sole_source(&self) -> Option<&'a Model> {
         let mut visible = self.stage.visible();
-        let model = visible.next()?.0.model().filter(|model| model.source.format == self.format || model.source.format.is_gltf() && self.format.is_gltf());
+        let model = visible.next()?.0.model().filter(|model| {
+            model.source.format == self.format || model.source.format.is_gltf() && self.format.is_gltf()
+        });
         model.filter(|_| visible.next().is_none())
     }
 
     /// Whether a glTF source can go out as it came in.
     pub(super) fn leaves_untouched(&self, object: &Object, rig: &Rig) -> bool {
-        rig.limbs.is_empty() && object.pose.pulls.is_empty() && !self.options.bake && self.sole_source().is_some()
+        rig.limbs.is_empty()
+            && object.pose.pulls.is_empty()
+            && !self.options.bake
+            && self.sole_source().is_some()
     }
 
     pub(super) fn file_from_model(&self, object: &Object) -> Affine3A {
         if object.convention == self.convention && object.placement == Placement::default() {
             return Affine3A::from_scale(Vec3::splat(self.scale));
         }
-        let file_from_world = Convention { metres_per_unit: self.scale / self.convention.metres_per_unit, ..self.convention };
-        Affine3A::from_mat3(glam::Mat3::from(file_from_world.world_from_model().matrix3).transpose()) * object.world_from_model()
+        let file_from_world =
+            Convention { metres_per_unit: self.scale / self.convention.metres_per_unit, ..self.convention };
+        Affine3A::from_mat3(glam::Mat3::from(file_from_world.world_from_model().matrix3).transpose())
+            * object.world_from_model()
     }
 
     /// What has to be added to an object's coordinates to give the file's.
@@ -206,7 +267,8 @@ impl Moved<'_> {
     /// A vertex's position in the file's coordinates, unless it is where it was.
     pub fn position(&self, vertex: u32) -> Option<DVec3> {
         let position = self.vertices.positions[vertex as usize];
-        (position != self.model.mesh().positions[vertex as usize] || self.origin != self.model.origin).then(|| position.as_dvec3() + self.origin)
+        (position != self.model.mesh().positions[vertex as usize] || self.origin != self.model.origin)
+            .then(|| position.as_dvec3() + self.origin)
     }
 
     /// A vertex's normal, unless it is as it was.
@@ -240,8 +302,14 @@ impl Piece {
             for &vertex in self.mesh.triangles[part.triangles.clone()].as_flattened() {
                 colors[vertex as usize].get_or_insert_with(|| {
                     let uv = self.mesh.uvs.get(vertex as usize).copied().unwrap_or_default();
-                    let texel = part.material.texture.as_ref().map_or(Vec3::ONE, |texture| texture.sample(uv).truncate());
-                    bytes_from_linear((part.material.color.truncate() * self.vertex_color(vertex) * texel).extend(1.0))
+                    let texel = part
+                        .material
+                        .texture
+                        .as_ref()
+                        .map_or(Vec3::ONE, |texture| texture.sample(uv).truncate());
+                    bytes_from_linear(
+                        (part.material.color.truncate() * self.vertex_color(vertex) * texel).extend(1.0),
+                    )
                 });
             }
         }
@@ -250,9 +318,11 @@ impl Piece {
 
     /// A part's linear colour with its vertex colours averaged in, for programs that do not read those.
     pub fn mean_color(&self, part: &Part) -> Vec3 {
-        let samples = self.mesh.triangles[part.triangles.clone()].iter().step_by(part.triangles.len() / 500 + 1);
+        let samples =
+            self.mesh.triangles[part.triangles.clone()].iter().step_by(part.triangles.len() / 500 + 1);
         let count = samples.len().max(1) as f32;
-        part.material.color.truncate() * samples.map(|triangle| self.vertex_color(triangle[0])).sum::<Vec3>() / count
+        part.material.color.truncate() * samples.map(|triangle| self.vertex_color(triangle[0])).sum::<Vec3>()
+            / count
     }
 
     fn vertex_color(&self, vertex: u32) -> Vec3 {

@@ -24,14 +24,19 @@ fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || match std::fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!("there is no such file"),
         Ok(found) if !found.is_file() => bail!("this is a folder or a device, not a file"),
-        Ok(found) if found.len() > limit => bail!("its {} bytes are more than the limit of {} MiB", found.len(), limit >> 20),
+        Ok(found) if found.len() > limit => {
+            bail!("its {} bytes are more than the limit of {} MiB", found.len(), limit >> 20)
+        }
         _ => Ok(std::fs::read(path)?),
     };
     read().map_err(|error| error.in_file(path))
 }
 
 /// Writes a file so that it is either whole or as it was before, even after a kill or a full disk.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<AtomicWriteFile>) -> Result<()>) -> Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<AtomicWriteFile>) -> Result<()>,
+) -> Result<()> {
     let commit = || {
         if !folder_of(path).is_dir() {
             bail!("the folder {} does not exist", folder_of(path).display());
@@ -52,7 +57,9 @@ pub fn folder_of(path: &Path) -> &Path {
 pub fn refuse_overwriting(out: &Path, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     let target = out.canonicalize().ok();
     if target.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == target) {
-        return Err(Error::new("this is one of the inputs; choose another name, or pass --overwrite").in_file(out));
+        return Err(
+            Error::new("this is one of the inputs; choose another name, or pass --overwrite").in_file(out)
+        );
     }
     Ok(())
 }

@@ -41,7 +41,11 @@ struct Contents {
 
 /// Opens a model, or a project with its camera.
 pub fn open(path: &Path) -> Result<(Stage, Option<Camera>)> {
-    if project::is_project(path) { project::load(path).map(|(stage, camera)| (stage, Some(camera))) } else { Ok((Stage::of(load(path)?)?, None)) }
+    if project::is_project(path) {
+        project::load(path).map(|(stage, camera)| (stage, Some(camera)))
+    } else {
+        Ok((Stage::of(load(path)?)?, None))
+    }
 }
 
 /// Opens several files as one scene, each where its own coordinates put it. With none, the built-in creature.
@@ -53,7 +57,11 @@ pub fn open_all(paths: &[PathBuf]) -> Result<(Stage, Option<Camera>)> {
 /// The built-in creature, rigged.
 pub fn creature() -> Result<Stage> {
     let model = parse(include_bytes!("../../models/creature.ply").to_vec(), Format::Ply, Path::new(""))?;
-    pose_file::apply(&Stage::of(Model { name: "creature".into(), ..model })?, 0, include_str!("../../models/creature.toml"))
+    pose_file::apply(
+        &Stage::of(Model { name: "creature".into(), ..model })?,
+        0,
+        include_str!("../../models/creature.toml"),
+    )
 }
 
 /// Reads an OBJ, STL, PLY, glTF or GLB file, with the materials and textures that it names.
@@ -62,7 +70,9 @@ pub fn load(path: impl AsRef<Path>) -> Result<Model> {
     let read = || {
         let bytes = files::read(path)?;
         let Some(format) = Format::of(path) else {
-            bail!("withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf and withy");
+            bail!(
+                "withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf and withy"
+            );
         };
         parse(bytes, format, path)
     };
@@ -83,7 +93,9 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
         Format::Stl => stl::read(&bytes),
         Format::Ply => ply::read(&bytes, &mut companions),
         Format::Glb | Format::Gltf => gltf::read(&bytes, &mut companions),
-        Format::ThreeMf => Err(Error::new("withy writes 3MF but does not read it; export an STL from your slicer")),
+        Format::ThreeMf => {
+            Err(Error::new("withy writes 3MF but does not read it; export an STL from your slicer"))
+        }
     }?;
     if mesh.triangles.is_empty() {
         bail!("it holds no faces ({} vertices); withy needs a surface", mesh.positions.len());
@@ -97,14 +109,22 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
         rig: Arc::new(rig),
         convention: format.convention(),
         origin,
-        source: Source { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()), format, bytes, companions: companions.found, bones, clips },
+        source: Source {
+            path: path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            format,
+            bytes,
+            companions: companions.found,
+            bones,
+            clips,
+        },
         warnings: companions.warnings,
     })
 }
 
 /// Positions as floats, and the origin that was taken off them to keep their detail.
 fn recentered(positions: &[DVec3]) -> (Vec<glam::Vec3>, DVec3) {
-    let (min, max) = positions.iter().fold((DVec3::MAX, DVec3::MIN), |(min, max), &p| (min.min(p), max.max(p)));
+    let (min, max) =
+        positions.iter().fold((DVec3::MAX, DVec3::MIN), |(min, max), &p| (min.min(p), max.max(p)));
     let size = min.distance(max);
     let step = 2f64.powf(size.log2().ceil());
     let far = size > 0.0 && size.is_finite() && min.length() > 100.0 * size;

@@ -13,12 +13,19 @@ pub const FRAMES_PER_SECOND: u16 = 20;
 /// Writes a PNG.
 pub fn save_png(image: &RgbaImage, path: &Path) -> Result<()> {
     write_atomically(path, |out| {
-        image.write_with_encoder(PngEncoder::new_with_quality(out, CompressionType::Level(3), FilterType::Up)).map_err(Error::new)
+        image
+            .write_with_encoder(PngEncoder::new_with_quality(out, CompressionType::Level(3), FilterType::Up))
+            .map_err(Error::new)
     })
 }
 
 /// Writes a looping GIF of `count` frames, each of `size`.
-pub fn save_gif(path: &Path, size: [u32; 2], count: usize, mut frame: impl FnMut(usize) -> Result<RgbaImage>) -> Result<()> {
+pub fn save_gif(
+    path: &Path,
+    size: [u32; 2],
+    count: usize,
+    mut frame: impl FnMut(usize) -> Result<RgbaImage>,
+) -> Result<()> {
     let [width, height] = size.map(|side| side as u16);
     let indexed = |mut image: RgbaImage| {
         image.pixels_mut().for_each(|pixel| pixel[3] = if pixel[3] < 128 { 0 } else { 255 });
@@ -33,7 +40,10 @@ pub fn save_gif(path: &Path, size: [u32; 2], count: usize, mut frame: impl FnMut
         for first in (0..count).step_by(8) {
             let images = (first..count.min(first + 8)).map(&mut frame).collect::<Result<Vec<_>>>()?;
             let frames: Vec<gif::Frame> = images.into_par_iter().map(indexed).collect();
-            frames.iter().try_for_each(|frame| encoder.write_lzw_pre_encoded_frame(frame)).map_err(Error::new)?;
+            frames
+                .iter()
+                .try_for_each(|frame| encoder.write_lzw_pre_encoded_frame(frame))
+                .map_err(Error::new)?;
         }
         encoder.into_inner().map(drop).map_err(Error::new)
     })

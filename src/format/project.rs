@@ -77,7 +77,8 @@ pub fn is_project(path: &Path) -> bool {
 pub fn save(stage: &Stage, camera: &Camera, path: &Path) -> Result<()> {
     write_atomically(path, |out| {
         let mut packer = Packer { zip: ZipWriter::new(out), textures: Vec::new() };
-        let mut manifest = Manifest { version: VERSION, camera: *camera, shapes: Vec::new(), objects: Vec::new() };
+        let mut manifest =
+            Manifest { version: VERSION, camera: *camera, shapes: Vec::new(), objects: Vec::new() };
         let mut meshes: Vec<&Arc<Mesh>> = Vec::new();
         for (number, (object, rig)) in stage.objects().enumerate() {
             let shape = meshes.iter().position(|mesh| Arc::ptr_eq(mesh, &rig.mesh)).unwrap_or(meshes.len());
@@ -89,8 +90,19 @@ pub fn save(stage: &Stage, camera: &Camera, path: &Path) -> Result<()> {
             if owner == number {
                 packer.rig(&format!("rigs/{number}"), rig)?;
             }
-            let Object { name, visible, convention, placement, skeleton, pose, animation, .. } = object.clone();
-            manifest.objects.push(ObjectEntry { name, visible, shape, convention, placement, skeleton, pose, animation, rig: owner });
+            let Object { name, visible, convention, placement, skeleton, pose, animation, .. } =
+                object.clone();
+            manifest.objects.push(ObjectEntry {
+                name,
+                visible,
+                shape,
+                convention,
+                placement,
+                skeleton,
+                pose,
+                animation,
+                rig: owner,
+            });
         }
         packer.put("project.json", &serde_json::to_vec_pretty(&manifest).map_err(Error::new)?)?;
         packer.zip.finish().map(drop).map_err(Error::new)
@@ -102,7 +114,8 @@ pub fn load(path: &Path) -> Result<(Stage, Camera)> {
     let read = || {
         let bytes = files::read(path)?;
         let room = (bytes.len() as u64 * MAX_EXPANSION).clamp(64 << 20, 2 * MAX_FILE_BYTES);
-        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| Error::new(format_args!("this is not a withy project: {error}")))?;
+        let zip = ZipArchive::new(Cursor::new(bytes))
+            .map_err(|error| Error::new(format_args!("this is not a withy project: {error}")))?;
         Unpacker { zip, room, textures: Default::default() }.project()
     };
     read().map_err(|error| error.in_file(path))
@@ -116,7 +129,9 @@ struct Packer<W: Write + Seek> {
 impl<W: Write + Seek> Packer<W> {
     /// Entries are stored as they are: floats hardly shrink, and autosave has to be quick.
     fn put<T: Pod>(&mut self, name: &str, values: &[T]) -> Result<()> {
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(size_of_val(values) > 1 << 31);
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Stored)
+            .large_file(size_of_val(values) > 1 << 31);
         self.zip.start_file(name, options).map_err(Error::new)?;
         Ok(self.zip.write_all(bytemuck::cast_slice(values))?)
     }
@@ -134,15 +149,23 @@ impl<W: Write + Seek> Packer<W> {
                 for (number, companion) in model.source.companions.iter().enumerate() {
                     self.put(&format!("{folder}/companion{number}"), &companion.bytes)?;
                 }
-                Made::Model { name: model.name.clone(), origin: model.origin, source: model.source.without_contents() }
+                Made::Model {
+                    name: model.name.clone(),
+                    origin: model.origin,
+                    source: model.source.without_contents(),
+                }
             }
         };
-        let textures = mesh.parts.iter().map(|part| part.material.texture.as_ref().map(|texture| self.texture(texture)).transpose());
+        let textures = mesh
+            .parts
+            .iter()
+            .map(|part| part.material.texture.as_ref().map(|texture| self.texture(texture)).transpose());
         Ok(ShapeEntry { made, parts: mesh.parts.clone(), textures: textures.collect::<Result<_>>()? })
     }
 
     fn texture(&mut self, texture: &Arc<Texture>) -> Result<usize> {
-        let number = self.textures.iter().position(|known| Arc::ptr_eq(known, texture)).unwrap_or(self.textures.len());
+        let number =
+            self.textures.iter().position(|known| Arc::ptr_eq(known, texture)).unwrap_or(self.textures.len());
         if number == self.textures.len() {
             self.textures.push(texture.clone());
             self.put(&format!("textures/{number}"), &texture.encode()?.1)?;
@@ -171,7 +194,9 @@ impl Unpacker {
         let mut read = || {
             let entry = self.zip.by_name(name).map_err(Error::new)?;
             let (size, mut bytes) = (entry.size(), Vec::new());
-            let Some(room) = self.room.checked_sub(size) else { bail!("it unpacks to over {MAX_EXPANSION} times the project's size, which is the limit") };
+            let Some(room) = self.room.checked_sub(size) else {
+                bail!("it unpacks to over {MAX_EXPANSION} times the project's size, which is the limit")
+            };
             self.room = room;
             entry.take(size + 1).read_to_end(&mut bytes)?;
             if bytes.len() as u64 != size || !bytes.len().is_multiple_of(size_of::<T>()) {
@@ -193,26 +218,50 @@ impl Unpacker {
         }
         let Versioned { version } = self.json("project.json")?;
         if version > VERSION.into() {
-            bail!("a newer withy saved it, in project version {version}; this one reads up to {VERSION}, so update withy");
+            bail!(
+                "a newer withy saved it, in project version {version}; this one reads up to {VERSION}, so update withy"
+            );
         }
         let manifest: Manifest = self.json("project.json")?;
-        let shapes = manifest.shapes.into_iter().enumerate().map(|(number, entry)| self.shape(&format!("shapes/{number}"), entry));
+        let shapes = manifest
+            .shapes
+            .into_iter()
+            .enumerate()
+            .map(|(number, entry)| self.shape(&format!("shapes/{number}"), entry));
         let shapes: Vec<(Shape, Arc<Rig>)> = shapes.collect::<Result<_>>()?;
         let (mut scene, mut rigs) = (Scene::default(), Vec::<Arc<Rig>>::new());
-        for ObjectEntry { name, visible, shape, convention, placement, skeleton, pose, animation, rig } in manifest.objects {
+        for ObjectEntry { name, visible, shape, convention, placement, skeleton, pose, animation, rig } in
+            manifest.objects
+        {
             let Some((shape, bare)) = shapes.get(shape) else { bail!("the object {name:?} has no shape") };
             let shared = rigs.get(rig).filter(|rig| Arc::ptr_eq(&rig.mesh, &bare.mesh)).cloned();
             rigs.push(shared.map_or_else(|| self.rig(&format!("rigs/{rig}"), bare), Ok)?);
             skeleton.check(bare.bounds())?;
-            scene.add(Object { id: Default::default(), name, visible, shape: shape.clone(), convention, placement, skeleton, pose, animation });
+            scene.add(Object {
+                id: Default::default(),
+                name,
+                visible,
+                shape: shape.clone(),
+                convention,
+                placement,
+                skeleton,
+                pose,
+                animation,
+            });
         }
-        if !scene.objects.iter().all(|object| object.world_from_model().inverse().is_finite() && object.duration() <= 2.0 * Animation::LONGEST) {
+        if !scene.objects.iter().all(|object| {
+            object.world_from_model().inverse().is_finite() && object.duration() <= 2.0 * Animation::LONGEST
+        }) {
             bail!("an object's placement or keys are damaged");
         }
         Ok((Stage::restored(scene, rigs), manifest.camera))
     }
 
-    fn shape(&mut self, folder: &str, ShapeEntry { made, mut parts, textures }: ShapeEntry) -> Result<(Shape, Arc<Rig>)> {
+    fn shape(
+        &mut self,
+        folder: &str,
+        ShapeEntry { made, mut parts, textures }: ShapeEntry,
+    ) -> Result<(Shape, Arc<Rig>)> {
         for (part, number) in parts.iter_mut().zip(textures) {
             part.material.texture = number.map(|number| self.texture(number)).transpose()?;
         }
@@ -235,7 +284,14 @@ impl Unpacker {
                 for (number, companion) in source.companions.iter_mut().enumerate() {
                     companion.bytes = self.get(&format!("{folder}/companion{number}"))?;
                 }
-                Shape::Model(Arc::new(Model { name, rig: rig.clone(), convention: source.format.convention(), origin, source, warnings: Vec::new() }))
+                Shape::Model(Arc::new(Model {
+                    name,
+                    rig: rig.clone(),
+                    convention: source.format.convention(),
+                    origin,
+                    source,
+                    warnings: Vec::new(),
+                }))
             }
         };
         Ok((shape, rig))

@@ -16,7 +16,8 @@ const FACET: usize = 50;
 /// The facets of a binary file, or none if it is text. Many binary files start with "solid" too,
 /// so the bytes after the header decide.
 fn binary_facets(bytes: &[u8]) -> Result<Option<&[[u8; FACET]]>> {
-    let count = bytes.get(80..HEADER).map(|count| bytemuck::pod_read_unaligned::<u32>(count).to_le() as usize);
+    let count =
+        bytes.get(80..HEADER).map(|count| bytemuck::pod_read_unaligned::<u32>(count).to_le() as usize);
     let start = without_mark(&bytes[..bytes.len().min(1024)]);
     let is_text = start.trim_ascii_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"solid"))
         && !start.iter().any(|&byte| byte < 9);
@@ -51,7 +52,9 @@ fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>)
             facet.normal = words.by_ref().take(3).collect();
         } else if is("endloop") {
             if facet.corners.len() != 9 {
-                return Err(Error::new("a facet needs three vertices of three numbers").at_offset(text, word.start));
+                return Err(
+                    Error::new("a facet needs three vertices of three numbers").at_offset(text, word.start)
+                );
             }
             found(&facet)?;
             facet.corners.clear();
@@ -63,7 +66,9 @@ fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>)
         }
     }
     match facet.corners.first() {
-        Some(unfinished) => Err(Error::new("the file is cut short inside a facet").at_offset(text, unfinished.start)),
+        Some(unfinished) => {
+            Err(Error::new("the file is cut short inside a facet").at_offset(text, unfinished.start))
+        }
         None => Ok(()),
     }
 }
@@ -71,16 +76,22 @@ fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>)
 pub fn read(bytes: &[u8]) -> Result<Contents> {
     let (soup, origin) = if let Some(facets) = binary_facets(bytes)? {
         check_count(facets.len(), "triangles")?;
-        let soup: Vec<Vec3> = facets.iter().flat_map(|facet| bytemuck::pod_read_unaligned::<[Vec3; 3]>(&facet[12..48])).collect();
+        let soup: Vec<Vec3> = facets
+            .iter()
+            .flat_map(|facet| bytemuck::pod_read_unaligned::<[Vec3; 3]>(&facet[12..48]))
+            .collect();
         if let Some(corner) = soup.iter().position(|corner| !corner.is_finite()) {
-            return Err(Error::new("a coordinate is not a finite number").at(format_args!("triangle {}", corner / 3 + 1)));
+            return Err(Error::new("a coordinate is not a finite number")
+                .at(format_args!("triangle {}", corner / 3 + 1)));
         }
         (soup, None)
     } else {
         let (text, mut numbers) = (without_mark(bytes), Vec::new());
         each_text_facet(&text, |facet| {
             for word in &facet.corners {
-                numbers.push(coordinate(&text[word.clone()]).map_err(|error| error.at_offset(&text, word.start))?);
+                numbers.push(
+                    coordinate(&text[word.clone()]).map_err(|error| error.at_offset(&text, word.start))?,
+                );
             }
             Ok(())
         })?;
@@ -112,7 +123,10 @@ pub fn rewrite(moved: &Moved, out: &mut impl Write) -> Result<()> {
     let changes = |&triangle: &[u32; 3]| {
         let positions = triangle.map(|vertex| moved.position(vertex));
         let normal = || face_normal(corners(&moved.vertices.positions, triangle)).as_dvec3();
-        positions.iter().any(Option::is_some).then(|| [Some(normal()), positions[0], positions[1], positions[2]])
+        positions
+            .iter()
+            .any(Option::is_some)
+            .then(|| [Some(normal()), positions[0], positions[1], positions[2]])
     };
     let mut facets = moved.model.mesh().triangles.iter().map(changes);
     if binary_facets(bytes)?.is_some() {
@@ -130,7 +144,11 @@ pub fn rewrite(moved: &Moved, out: &mut impl Write) -> Result<()> {
     let text = without_mark(bytes);
     let mut splicer = Splicer::new(&text, out);
     each_text_facet(&text, |facet| {
-        let normal = if facet.normal.iter().all(|word| word.end < facet.corners[0].start) { &facet.normal[..] } else { &[] };
+        let normal = if facet.normal.iter().all(|word| word.end < facet.corners[0].start) {
+            &facet.normal[..]
+        } else {
+            &[]
+        };
         let places = [normal].into_iter().chain(facet.corners.chunks(3));
         for (words, triple) in places.zip(facets.next().flatten().into_iter().flatten()) {
             for (word, value) in words.iter().zip(triple.iter().flat_map(DVec3::to_array)) {
@@ -144,11 +162,18 @@ pub fn rewrite(moved: &Moved, out: &mut impl Write) -> Result<()> {
 
 pub fn write(pieces: &[Piece], out: &mut impl Write) -> Result<()> {
     write!(out, "{:80}", "Binary STL written by withy")?;
-    out.write_all(&(pieces.iter().map(|piece| piece.mesh.triangles.len()).sum::<usize>() as u32).to_le_bytes())?;
+    out.write_all(
+        &(pieces.iter().map(|piece| piece.mesh.triangles.len()).sum::<usize>() as u32).to_le_bytes(),
+    )?;
     for piece in pieces {
         for &triangle in &piece.mesh.triangles {
             let [a, b, c] = triangle.map(|vertex| piece.position(vertex).as_vec3());
-            out.write_all(bytemuck::bytes_of(&[face_normal(corners(&piece.vertices.positions, triangle)), a, b, c]))?;
+            out.write_all(bytemuck::bytes_of(&[
+                face_normal(corners(&piece.vertices.positions, triangle)),
+                a,
+                b,
+                c,
+            ]))?;
             out.write_all(&[0, 0])?;
         }
     }

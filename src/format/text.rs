@@ -18,7 +18,10 @@ impl Iterator for Words<'_> {
     #[inline]
     fn next(&mut self) -> Option<Range<usize>> {
         let start = self.at + self.text.get(self.at..)?.iter().position(|&byte| byte > b' ')?;
-        self.at = self.text[start..].iter().position(|&byte| byte <= b' ').map_or(self.text.len(), |length| start + length);
+        self.at = self.text[start..]
+            .iter()
+            .position(|&byte| byte <= b' ')
+            .map_or(self.text.len(), |length| start + length);
         Some(start..self.at)
     }
 }
@@ -39,7 +42,9 @@ pub fn without_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
 /// A number, with a decimal point or a decimal comma.
 #[inline]
 pub fn number(word: &[u8]) -> Result<f64> {
-    let parsed = str::from_utf8(word).ok().and_then(|word| word.parse().ok().or_else(|| word.replace(',', ".").parse().ok()));
+    let parsed = str::from_utf8(word)
+        .ok()
+        .and_then(|word| word.parse().ok().or_else(|| word.replace(',', ".").parse().ok()));
     parsed.ok_or_else(|| Error::new(format_args!("{} is not a number", quoted(word))))
 }
 
@@ -60,12 +65,18 @@ pub fn quoted(word: &[u8]) -> String {
 /// Writes a number in the fewest digits that give it back: as a float, if it is exactly one.
 pub fn write_number(out: &mut impl Write, value: f64) -> std::io::Result<()> {
     let mut digits = zmij::Buffer::new();
-    out.write_all(if f64::from(value as f32) == value { digits.format(value as f32) } else { digits.format(value) }.as_bytes())
+    out.write_all(
+        if f64::from(value as f32) == value { digits.format(value as f32) } else { digits.format(value) }
+            .as_bytes(),
+    )
 }
 
 /// Writes ` x y z`.
 pub fn write_triple(out: &mut impl Write, triple: DVec3) -> std::io::Result<()> {
-    triple.to_array().into_iter().try_for_each(|value| out.write_all(b" ").and_then(|()| write_number(out, value)))
+    triple
+        .to_array()
+        .into_iter()
+        .try_for_each(|value| out.write_all(b" ").and_then(|()| write_number(out, value)))
 }
 
 /// A name as one word that cannot start a comment, a new line or a path.

@@ -25,7 +25,11 @@ const MODEL_START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 pub fn write(pieces: &[Piece], out: &mut (impl Write + Seek)) -> Result<()> {
     let mut zip = ZipWriter::new(out);
     let options = SimpleFileOptions::default().compression_level(Some(2));
-    for (name, text) in [("[Content_Types].xml", CONTENT_TYPES), ("_rels/.rels", RELATIONSHIPS), ("3D/3dmodel.model", MODEL_START)] {
+    for (name, text) in [
+        ("[Content_Types].xml", CONTENT_TYPES),
+        ("_rels/.rels", RELATIONSHIPS),
+        ("3D/3dmodel.model", MODEL_START),
+    ] {
         zip.start_file(name, options).map_err(Error::new)?;
         writeln!(zip, "{text}")?;
     }
@@ -42,7 +46,8 @@ pub fn write(pieces: &[Piece], out: &mut (impl Write + Seek)) -> Result<()> {
 
 fn write_object(xml: &mut impl Write, piece: &Piece, id: usize) -> Result<()> {
     let first_at = weld(&piece.mesh.positions);
-    let points: Vec<u32> = (0..).zip(&first_at).filter(|(vertex, first)| vertex == *first).map(|(vertex, _)| vertex).collect();
+    let points: Vec<u32> =
+        (0..).zip(&first_at).filter(|(vertex, first)| vertex == *first).map(|(vertex, _)| vertex).collect();
     let mut number_of = vec![0; first_at.len()];
     points.iter().zip(0..).for_each(|(&point, number)| number_of[point as usize] = number);
 
@@ -56,9 +61,15 @@ fn write_object(xml: &mut impl Write, piece: &Piece, id: usize) -> Result<()> {
         writeln!(xml, "</m:colorgroup>")?;
         properties = format!(r#" pid="{}" pindex="0""#, id - 1);
     }
-    writeln!(xml, r#"<object id="{id}" type="model" name="{}"{properties}><mesh><vertices>"#, escaped(&piece.name))?;
+    writeln!(
+        xml,
+        r#"<object id="{id}" type="model" name="{}"{properties}><mesh><vertices>"#,
+        escaped(&piece.name)
+    )?;
     for &point in &points {
-        for (before, value) in [r#"<vertex x=""#, r#"" y=""#, r#"" z=""#].into_iter().zip(piece.position(point).to_array()) {
+        for (before, value) in
+            [r#"<vertex x=""#, r#"" y=""#, r#"" z=""#].into_iter().zip(piece.position(point).to_array())
+        {
             xml.write_all(before.as_bytes())?;
             write_number(xml, value)?;
         }
@@ -67,7 +78,8 @@ fn write_object(xml: &mut impl Write, piece: &Piece, id: usize) -> Result<()> {
     writeln!(xml, "</vertices><triangles>")?;
     let inside_out = piece.mesh.area_and_volume().1 < 0.0;
     for &[a, b, c] in &piece.mesh.triangles {
-        let [a, b, c] = corners::<u32>(&number_of, corners(&first_at, if inside_out { [a, c, b] } else { [a, b, c] }));
+        let [a, b, c] =
+            corners::<u32>(&number_of, corners(&first_at, if inside_out { [a, c, b] } else { [a, b, c] }));
         if a != b && b != c && c != a {
             write!(xml, r#"<triangle v1="{a}" v2="{b}" v3="{c}""#)?;
             if colored {

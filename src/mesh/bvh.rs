@@ -26,7 +26,10 @@ impl Ray {
 
     /// The same ray in another space. Distances along it keep their values.
     pub fn transformed(self, transform: Affine3A) -> Self {
-        Self { origin: transform.transform_point3(self.origin), direction: transform.transform_vector3(self.direction) }
+        Self {
+            origin: transform.transform_point3(self.origin),
+            direction: transform.transform_vector3(self.direction),
+        }
     }
 }
 
@@ -87,7 +90,8 @@ impl Bvh {
         let mut level: Vec<Bounds> = self.triangles.par_chunks(FAN_OUT).map(boxed).collect();
         self.levels.clear();
         while level.len() > 1 {
-            let above = level.chunks(FAN_OUT).map(|run| run.iter().copied().fold(Bounds::EMPTY, Bounds::union));
+            let above =
+                level.chunks(FAN_OUT).map(|run| run.iter().copied().fold(Bounds::EMPTY, Bounds::union));
             let above = above.collect();
             self.levels.push(std::mem::replace(&mut level, above));
         }
@@ -120,7 +124,10 @@ impl Bvh {
         let mut hits = Vec::new();
         self.visit(
             |bounds| {
-                let (a, b) = ((bounds.min - slack - ray.origin) * inverse, (bounds.max + slack - ray.origin) * inverse);
+                let (a, b) = (
+                    (bounds.min - slack - ray.origin) * inverse,
+                    (bounds.max + slack - ray.origin) * inverse,
+                );
                 a.min(b).max_element().max(0.0) <= a.max(b).min_element()
             },
             |triangle| hits.extend(cross(ray, positions, triangle)),
@@ -140,7 +147,8 @@ impl Bvh {
             }
             for child in node * FAN_OUT..(node + 1) * FAN_OUT {
                 if level > 0 {
-                    let gap = self.levels[level - 1].get(child).map(|bounds| bounds.distance(point).to_bits());
+                    let gap =
+                        self.levels[level - 1].get(child).map(|bounds| bounds.distance(point).to_bits());
                     open.extend(gap.map(|gap| (std::cmp::Reverse(gap), level - 1, child)));
                 } else if let Some(&triangle) = self.triangles.get(child) {
                     let hit = nearest_on(positions, triangle, point);
@@ -166,27 +174,38 @@ fn cross(ray: Ray, positions: &[Vec3], vertices: [u32; 3]) -> Option<Hit> {
     let [a, b, c] = corners(positions, vertices).map(|corner| corner.as_dvec3() - ray.origin.as_dvec3());
     let sides = DVec3::new(direction.dot(b.cross(c)), direction.dot(c.cross(a)), direction.dot(a.cross(b)));
     let weights = sides / sides.element_sum();
-    let distance = (a * weights.x + b * weights.y + c * weights.z).dot(direction) / direction.length_squared();
-    (weights.cmpge(DVec3::ZERO).all() && distance > 0.0)
-        .then(|| Hit { distance: distance as f32, vertices, weights: weights.as_vec3() })
+    let distance =
+        (a * weights.x + b * weights.y + c * weights.z).dot(direction) / direction.length_squared();
+    (weights.cmpge(DVec3::ZERO).all() && distance > 0.0).then(|| Hit {
+        distance: distance as f32,
+        vertices,
+        weights: weights.as_vec3(),
+    })
 }
 
 fn nearest_on(positions: &[Vec3], vertices: [u32; 3], point: Vec3) -> Hit {
     let points = corners(positions, vertices).map(|corner| (corner - point).as_dvec3());
     let [a, b, c] = points;
     let normal = (b - a).cross(c - a);
-    let inner = DVec3::new(normal.dot(b.cross(c)), normal.dot(c.cross(a)), normal.dot(a.cross(b))) / normal.length_squared();
+    let inner = DVec3::new(normal.dot(b.cross(c)), normal.dot(c.cross(a)), normal.dot(a.cross(b)))
+        / normal.length_squared();
     let on_edges = [(0, 1), (1, 2), (2, 0)].map(|(from, to)| {
         let edge = points[to] - points[from];
         let share = (-points[from].dot(edge) / edge.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
         DVec3::AXES[from].lerp(DVec3::AXES[to], share)
     });
-    let hit = |w: DVec3| Hit { distance: (a * w.x + b * w.y + c * w.z).length() as f32, vertices, weights: w.as_vec3() };
+    let hit = |w: DVec3| Hit {
+        distance: (a * w.x + b * w.y + c * w.z).length() as f32,
+        vertices,
+        weights: w.as_vec3(),
+    };
     if inner.cmpge(DVec3::ZERO).all() {
         return hit(inner);
     }
     let [first, second, third] = on_edges.map(hit);
-    [second, third].into_iter().fold(first, |best, next| if next.distance < best.distance { next } else { best })
+    [second, third]
+        .into_iter()
+        .fold(first, |best, next| if next.distance < best.distance { next } else { best })
 }
 
 #[test]

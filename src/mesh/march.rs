@@ -21,7 +21,12 @@ pub struct Reached {
 impl Surface {
     /// The points within `limit` of `seeds` (point, starting distance), nearest first, going only
     /// through those that `allowed` passes.
-    pub fn march(&self, seeds: impl IntoIterator<Item = (u32, f32)>, limit: f32, allowed: impl Fn(u32) -> bool) -> Vec<Reached> {
+    pub fn march(
+        &self,
+        seeds: impl IntoIterator<Item = (u32, f32)>,
+        limit: f32,
+        allowed: impl Fn(u32) -> bool,
+    ) -> Vec<Reached> {
         const SETTLED: u32 = u32::MAX;
         // (distance, the neighbour that offered it)
         let mut best = vec![(f32::INFINITY, 0); self.point_of.len()];
@@ -55,7 +60,9 @@ impl Surface {
                     let step = self.position(target) - here;
                     let offer = distance
                         + match best[other as usize] {
-                            (earlier, SETTLED) => across(step, self.position(other) - here, earlier - distance),
+                            (earlier, SETTLED) => {
+                                across(step, self.position(other) - here, earlier - distance)
+                            }
                             _ => step.length(),
                         };
                     if offer < best[target as usize].0 {

@@ -87,7 +87,9 @@ impl Texture {
             linear_from_bytes(self.image[(wrapped.x, wrapped.y)].0)
         };
         let share = at - at.floor();
-        texel(0.0, 0.0).lerp(texel(1.0, 0.0), share.x).lerp(texel(0.0, 1.0).lerp(texel(1.0, 1.0), share.x), share.y)
+        texel(0.0, 0.0)
+            .lerp(texel(1.0, 0.0), share.x)
+            .lerp(texel(0.0, 1.0).lerp(texel(1.0, 1.0), share.x), share.y)
     }
 
     /// The image as a PNG or JPEG file.
@@ -109,7 +111,8 @@ pub fn linear_from_srgb(color: Vec3) -> Vec3 {
 /// Decodes an 8-bit sRGB colour with alpha.
 #[inline]
 pub fn linear_from_bytes([r, g, b, a]: [u8; 4]) -> Vec4 {
-    static TABLE: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|i| linear_from_srgb(Vec3::splat(i as f32 / 255.0)).x));
+    static TABLE: LazyLock<[f32; 256]> =
+        LazyLock::new(|| std::array::from_fn(|i| linear_from_srgb(Vec3::splat(i as f32 / 255.0)).x));
     Vec3::from([r, g, b].map(|channel| TABLE[channel as usize])).extend(f32::from(a) / 255.0)
 }
 
@@ -117,9 +120,15 @@ pub fn linear_from_bytes([r, g, b, a]: [u8; 4]) -> Vec4 {
 #[inline]
 pub fn bytes_from_linear(color: Vec4) -> [u8; 4] {
     const STEPS: usize = 8192;
-    static TABLE: LazyLock<[u8; STEPS + 1]> =
-        LazyLock::new(|| std::array::from_fn(|i| (srgb_from_linear(Vec3::splat(i as f32 / STEPS as f32)).x * 255.0).round() as u8));
-    let [r, g, b] = color.truncate().to_array().map(|channel| TABLE[((channel * STEPS as f32 + 0.5) as usize).min(STEPS)]);
+    static TABLE: LazyLock<[u8; STEPS + 1]> = LazyLock::new(|| {
+        std::array::from_fn(|i| {
+            (srgb_from_linear(Vec3::splat(i as f32 / STEPS as f32)).x * 255.0).round() as u8
+        })
+    });
+    let [r, g, b] = color
+        .truncate()
+        .to_array()
+        .map(|channel| TABLE[((channel * STEPS as f32 + 0.5) as usize).min(STEPS)]);
     [r, g, b, (color.w * 255.0 + 0.5) as u8]
 }
 

@@ -15,7 +15,9 @@ mod weld;
 pub use bounds::Bounds;
 pub use bvh::{Bvh, Hit, Ray};
 pub use march::Reached;
-pub use material::{Material, Texture, bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear};
+pub use material::{
+    Material, Texture, bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear,
+};
 pub use polygon::{polygon_contains, triangulate};
 pub use section::Ring;
 pub use surface::Surface;
@@ -71,7 +73,9 @@ impl Vertices {
     /// Moves them by a transform that scales all axes alike.
     pub fn transform(&mut self, transform: glam::Affine3A) {
         self.positions.par_iter_mut().for_each(|position| *position = transform.transform_point3(*position));
-        self.normals.par_iter_mut().for_each(|normal| *normal = transform.transform_vector3(*normal).normalize_or(*normal));
+        self.normals
+            .par_iter_mut()
+            .for_each(|normal| *normal = transform.transform_vector3(*normal).normalize_or(*normal));
     }
 }
 
@@ -117,7 +121,9 @@ impl Mesh {
     /// Whether its lists fit together, so that using it cannot go out of range.
     pub fn is_sound(&self) -> bool {
         let count = self.positions.len();
-        let ends = self.parts.iter().try_fold(0, |start, part| (part.triangles.start == start && part.triangles.end >= start).then_some(part.triangles.end));
+        let ends = self.parts.iter().try_fold(0, |start, part| {
+            (part.triangles.start == start && part.triangles.end >= start).then_some(part.triangles.end)
+        });
         (self.normals.len(), ends) == (count, Some(self.triangles.len()))
             && !self.triangles.is_empty()
             && [self.uvs.len(), self.colors.len()].iter().all(|&length| length == 0 || length == count)

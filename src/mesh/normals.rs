@@ -19,7 +19,12 @@ pub fn complete(mesh: &mut Mesh) {
     }
     let (point_of, faces): (_, Vec<Vec3>) = rayon::join(
         || weld(&mesh.positions),
-        || mesh.triangles.par_iter().map(|&triangle| face_normal(corners(&mesh.positions, triangle))).collect(),
+        || {
+            mesh.triangles
+                .par_iter()
+                .map(|&triangle| face_normal(corners(&mesh.positions, triangle)))
+                .collect()
+        },
     );
     let mut means = vec![Vec3::ZERO; point_of.len()];
     for (&triangle, &face) in mesh.triangles.iter().zip(&faces) {
@@ -28,9 +33,11 @@ pub fn complete(mesh: &mut Mesh) {
             means[point as usize] += face * weight;
         }
     }
-    mesh.normals.par_iter_mut().zip(&point_of).filter(|(normal, _)| **normal == Vec3::ZERO).for_each(
-        |(normal, &point)| *normal = means[point as usize].normalize_or(Vec3::Y),
-    );
+    mesh.normals
+        .par_iter_mut()
+        .zip(&point_of)
+        .filter(|(normal, _)| **normal == Vec3::ZERO)
+        .for_each(|(normal, &point)| *normal = means[point as usize].normalize_or(Vec3::Y));
 
     let all_corners = || mesh.triangles.as_flattened().par_iter().map(|&vertex| vertex as usize).enumerate();
     let leaning: Vec<u32> = all_corners()
@@ -65,18 +72,22 @@ fn corner_weights([a, b, c]: [Vec3; 3]) -> [f32; 3] {
 /// Groups the faces around one point by direction, and gives each group vertices of its own.
 fn split_fan(mesh: &mut Mesh, faces: &[Vec3], fan: impl Iterator<Item = usize> + Clone) {
     let mut groups: Vec<(Vec3, Vec3)> = Vec::new();
-    let group_of = |groups: &[(Vec3, Vec3)], face: Vec3| groups.iter().position(|g| g.0.dot(face) > CREASE_COSINE);
+    let group_of =
+        |groups: &[(Vec3, Vec3)], face: Vec3| groups.iter().position(|g| g.0.dot(face) > CREASE_COSINE);
     let fan = fan.filter(|corner| faces[corner / 3] != Vec3::ZERO);
     for corner in fan.clone() {
         let face = faces[corner / 3];
-        let weighted = face * corner_weights(corners(&mesh.positions, mesh.triangles[corner / 3]))[corner % 3];
+        let weighted =
+            face * corner_weights(corners(&mesh.positions, mesh.triangles[corner / 3]))[corner % 3];
         match group_of(&groups, face) {
             Some(group) => groups[group].1 += weighted,
             None => groups.push((face, weighted)),
         }
     }
     let mut members: Vec<(u32, usize, usize)> = fan
-        .filter_map(|corner| Some((mesh.triangles[corner / 3][corner % 3], group_of(&groups, faces[corner / 3])?, corner)))
+        .filter_map(|corner| {
+            Some((mesh.triangles[corner / 3][corner % 3], group_of(&groups, faces[corner / 3])?, corner))
+        })
         .collect();
     members.sort_unstable();
     for of_vertex in members.chunk_by(|a, b| a.0 == b.0) {

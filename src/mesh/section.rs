@@ -51,8 +51,11 @@ impl Surface {
             |triangle| {
                 let points = corners(&self.point_of, triangle);
                 let ahead = points.map(|point| height(point) > 0.0);
-                if let Some(lone) = (0..3).find(|&i| ahead[i] != ahead[(i + 1) % 3] && ahead[i] != ahead[(i + 2) % 3]) {
-                    let edge = |other: u32| if ahead[lone] { [other, points[lone]] } else { [points[lone], other] };
+                if let Some(lone) =
+                    (0..3).find(|&i| ahead[i] != ahead[(i + 1) % 3] && ahead[i] != ahead[(i + 2) % 3])
+                {
+                    let edge =
+                        |other: u32| if ahead[lone] { [other, points[lone]] } else { [points[lone], other] };
                     segments.push([edge(points[(lone + 1) % 3]), edge(points[(lone + 2) % 3])]);
                 }
             },
@@ -78,11 +81,19 @@ impl Surface {
             Vec2::new(u.dot(offset), v.dot(offset))
         };
         // Turned a little, so that spokes do not run exactly through a regular mesh's vertices.
-        let directions: [Vec2; SPOKES] = std::array::from_fn(|i| Vec2::from_angle(0.1 + TAU * i as f32 / SPOKES as f32));
+        let directions: [Vec2; SPOKES] =
+            std::array::from_fn(|i| Vec2::from_angle(0.1 + TAU * i as f32 / SPOKES as f32));
         let ring = |segments: &[(u32, [[u32; 2]; 2])]| {
             let edges: Vec<[u32; 2]> = segments.iter().flat_map(|segment| segment.1).collect();
             let closed = edges.iter().all(|edge| uses[edge].1 > 1);
-            let mut ring = Ring { edges, centroid: center, nearest: f32::INFINITY, farthest: 0.0, closed, spokes: [(f32::INFINITY, 0); SPOKES] };
+            let mut ring = Ring {
+                edges,
+                centroid: center,
+                nearest: f32::INFINITY,
+                farthest: 0.0,
+                closed,
+                spokes: [(f32::INFINITY, 0); SPOKES],
+            };
             let (mut moment, mut length) = (Vec2::ZERO, f32::MIN_POSITIVE);
             for [a, b] in segments.iter().map(|segment| segment.1.map(crossing)) {
                 let share = (-a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
@@ -109,12 +120,15 @@ impl Surface {
         let mut rings = self.rings(center, normal, reach);
         rings.sort_by(|a, b| a.farthest.total_cmp(&b.farthest));
         let closest = |rings: &[Ring]| rings.iter().map(|ring| ring.nearest).fold(f32::INFINITY, f32::min);
-        if let Some((size, radius, whole)) = rings.iter().find(|ring| ring.surrounds()).map(|ring| (ring.farthest, ring.radius(), ring.closed)) {
+        if let Some((size, radius, whole)) =
+            rings.iter().find(|ring| ring.surrounds()).map(|ring| (ring.farthest, ring.radius(), ring.closed))
+        {
             let completes = |ring: &Ring| !whole && !ring.closed && ring.nearest < 1.2 * radius;
             rings.retain(|ring| (ring.surrounds() || completes(ring)) && ring.farthest <= 1.8 * size);
         } else {
             // The centre is just outside a thin part, or the ring is in pieces.
-            rings.retain(|ring| ring.nearest <= reach && (!ring.closed || ring.nearest < 0.4 * ring.farthest));
+            rings
+                .retain(|ring| ring.nearest <= reach && (!ring.closed || ring.nearest < 0.4 * ring.farthest));
             let gap = closest(&rings);
             rings.retain(|ring| ring.nearest <= if ring.closed { gap } else { 2.5 * gap });
         }

@@ -114,8 +114,14 @@ impl Surface {
 
     /// The points reached from `seeds` by steps (from, to) that `passes` allows. Marks them in `taken`,
     /// and does not enter those that are marked.
-    pub fn flood(&self, seeds: impl IntoIterator<Item = u32>, taken: &mut [bool], passes: impl Fn(u32, u32) -> bool) -> Vec<u32> {
-        let mut found: Vec<u32> = seeds.into_iter().filter(|&seed| !std::mem::replace(&mut taken[seed as usize], true)).collect();
+    pub fn flood(
+        &self,
+        seeds: impl IntoIterator<Item = u32>,
+        taken: &mut [bool],
+        passes: impl Fn(u32, u32) -> bool,
+    ) -> Vec<u32> {
+        let mut found: Vec<u32> =
+            seeds.into_iter().filter(|&seed| !std::mem::replace(&mut taken[seed as usize], true)).collect();
         let mut next = 0;
         while let Some(&point) = found.get(next) {
             next += 1;
@@ -146,7 +152,8 @@ impl Surface {
                         let weights = Vec3::new(1.0 - u, u * (1.0 - v), u * v);
                         let place = (a * weights.x + b * weights.y + c * weights.z).as_ivec3();
                         let sample = (weights.max_element(), points[weights.max_position()]);
-                        let best = present.entry((place, self.shell_of[points[0] as usize])).or_insert(sample);
+                        let best =
+                            present.entry((place, self.shell_of[points[0] as usize])).or_insert(sample);
                         *best = if sample > *best { sample } else { *best };
                     }
                 }

@@ -41,7 +41,11 @@ impl Surface {
     fn refine(&self, samples: &[Vec3], plane: Plane) -> (f32, Plane) {
         let positions = &self.mesh.positions;
         let mut pairs: Vec<(f32, Vec3, Vec3)> = (samples.iter())
-            .filter_map(|&from| self.bvh.nearest(positions, plane.mirror(from)).map(|hit| (hit.distance, from, hit.on(positions))))
+            .filter_map(|&from| {
+                self.bvh
+                    .nearest(positions, plane.mirror(from))
+                    .map(|hit| (hit.distance, from, hit.on(positions)))
+            })
             .collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         pairs.truncate(pairs.len() * 4 / 5);

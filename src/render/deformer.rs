@@ -42,13 +42,17 @@ impl Kernels {
 
     fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 3]) -> wgpu::ComputePipeline {
         let compile = || {
-            let constants: Vec<(&str, f64)> = ["any_spine", "any_turn", "any_rotate"].into_iter().zip(uses.map(f64::from)).collect();
+            let constants: Vec<(&str, f64)> =
+                ["any_spine", "any_turn", "any_rotate"].into_iter().zip(uses.map(f64::from)).collect();
             gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(entry),
                 layout: None,
                 module: &self.module,
                 entry_point: Some(entry),
-                compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &constants,
+                    ..Default::default()
+                },
                 cache: None,
             })
         };
@@ -59,7 +63,8 @@ impl Kernels {
 /// Positions and normals, interleaved, for both the deformer and the renderer.
 pub(super) fn vertex_buffer(gpu: &Gpu, positions: &[Vec3], normals: &[Vec3]) -> Result<wgpu::Buffer> {
     gpu.check_room(positions.len() * VERTEX_BYTES)?;
-    let vertices: Vec<[Vec3; 2]> = positions.par_iter().zip(normals).map(|(&position, &normal)| [position, normal]).collect();
+    let vertices: Vec<[Vec3; 2]> =
+        positions.par_iter().zip(normals).map(|(&position, &normal)| [position, normal]).collect();
     Ok(gpu.buffer(&vertices, BufferUsages::VERTEX | BufferUsages::STORAGE | BufferUsages::COPY_SRC))
 }
 
@@ -77,9 +82,15 @@ impl Chunk {
     fn all(gpu: &Gpu, rig: &Rig) -> Vec<Self> {
         let count = rig.mesh.positions.len();
         let mut places = vec![Vec::new(); count.div_ceil(CHUNK_VERTICES)];
-        rig.links.iter().zip(0..).for_each(|(link, place)| places[link.vertex as usize / CHUNK_VERTICES].push(place));
+        rig.links
+            .iter()
+            .zip(0..)
+            .for_each(|(link, place)| places[link.vertex as usize / CHUNK_VERTICES].push(place));
         let chunk = |(places, start): (Vec<u32>, usize)| {
-            let own = |&place: &u32| Link { vertex: rig.links[place as usize].vertex - start as u32, ..rig.links[place as usize] };
+            let own = |&place: &u32| Link {
+                vertex: rig.links[place as usize].vertex - start as u32,
+                ..rig.links[place as usize]
+            };
             let (mut links, mut at): (Vec<Link>, usize) = (places.iter().map(own).collect(), 0);
             while let Some(link) = links.get(at) {
                 if let Some(&further) = rig.further_links.get(link.next as usize) {
@@ -89,13 +100,20 @@ impl Chunk {
                 at += 1;
             }
             let batches = [(); 2].map(|()| gpu.buffer(&[Batch::default()], BufferUsages::UNIFORM));
-            Self { vertices: start..count.min(start + CHUNK_VERTICES), places, links: gpu.buffer(&links, BufferUsages::STORAGE), grabbed: None, batches }
+            Self {
+                vertices: start..count.min(start + CHUNK_VERTICES),
+                places,
+                links: gpu.buffer(&links, BufferUsages::STORAGE),
+                grabbed: None,
+                batches,
+            }
         };
         places.into_iter().zip((0..).step_by(CHUNK_VERTICES)).map(chunk).collect()
     }
 
     fn part_of<'a>(&self, buffer: &'a wgpu::Buffer) -> wgpu::BindingResource<'a> {
-        let (offset, size) = ((self.vertices.start * VERTEX_BYTES) as u64, (self.vertices.len() * VERTEX_BYTES) as u64);
+        let (offset, size) =
+            ((self.vertices.start * VERTEX_BYTES) as u64, (self.vertices.len() * VERTEX_BYTES) as u64);
         wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: size.try_into().ok() })
     }
 }
@@ -120,7 +138,16 @@ impl Deformed {
         gpu.submit(|encoder| encoder.copy_buffer_to_buffer(rest, 0, &posed, 0, None));
         let (chunks, joints) = (Chunk::all(gpu, &rig), gpu.buffer(&rig.joints, BufferUsages::STORAGE));
         let posture = [(); 3].map(|()| gpu.blank_buffer(4096, BufferUsages::STORAGE));
-        Self { rig, posed, pose: Pose::default(), pulls: Pulls::default(), shape: rest.clone(), chunks, joints, posture }
+        Self {
+            rig,
+            posed,
+            pose: Pose::default(),
+            pulls: Pulls::default(),
+            shape: rest.clone(),
+            chunks,
+            joints,
+            posture,
+        }
     }
 
     /// Returns the bytes that it uploaded.
@@ -132,17 +159,34 @@ impl Deformed {
         }
         if let Some(pull) = pose.pulls.last().filter(|_| change != PullChange::Nothing) {
             let pipeline = kernels.get(gpu, "pull", [true; 3]);
-            for (chunk, grabbed) in self.chunks.iter().filter_map(|chunk| Some((chunk, chunk.grabbed.as_ref()?))) {
+            for (chunk, grabbed) in
+                self.chunks.iter().filter_map(|chunk| Some((chunk, chunk.grabbed.as_ref()?)))
+            {
                 let count = grabbed.size() as u32 / size_of::<Grabbed>() as u32;
-                let batch = Batch { pivot: self.pulls.pivot, first: 0, by: pull.by, count, rotation: pull.rotation, factor: pull.factor };
+                let batch = Batch {
+                    pivot: self.pulls.pivot,
+                    first: 0,
+                    by: pull.by,
+                    count,
+                    rotation: pull.rotation,
+                    factor: pull.factor,
+                };
                 let resources = vec![(8, chunk.part_of(&self.shape)), (9, grabbed.as_entire_binding())];
-                passes.push((pipeline.clone(), self.bind(gpu, &pipeline, chunk, &chunk.batches[0], batch, resources), count));
+                passes.push((
+                    pipeline.clone(),
+                    self.bind(gpu, &pipeline, chunk, &chunk.batches[0], batch, resources),
+                    count,
+                ));
             }
         }
         let stale = self.rig.stale_links(&self.pose, pose);
         if !stale.is_empty() {
             let posture = Posture::new(&self.rig, pose);
-            let parts: [&[u8]; 3] = [bytemuck::cast_slice(&posture.limbs), bytemuck::cast_slice(&posture.turns), bytemuck::cast_slice(&posture.stations)];
+            let parts: [&[u8]; 3] = [
+                bytemuck::cast_slice(&posture.limbs),
+                bytemuck::cast_slice(&posture.turns),
+                bytemuck::cast_slice(&posture.stations),
+            ];
             for (buffer, bytes) in self.posture.iter_mut().zip(parts) {
                 if buffer.size() < bytes.len() as u64 {
                     *buffer = gpu.blank_buffer(bytes.len().next_power_of_two() as u64, BufferUsages::STORAGE);
@@ -151,13 +195,22 @@ impl Deformed {
                 uploaded += bytes.len();
             }
             // A card branches well, and compiling a variant would only stall the first drag.
-            let pipeline = kernels.get(gpu, "deform", if gpu.is_software() { posture.features() } else { [true; 3] });
+            let pipeline =
+                kernels.get(gpu, "deform", if gpu.is_software() { posture.features() } else { [true; 3] });
             for chunk in &self.chunks {
-                let [first, end] = [stale.start, stale.end].map(|place| chunk.places.partition_point(|&own| (own as usize) < place) as u32);
-                let whole = [&chunk.links, &self.joints].into_iter().chain(&self.posture).map(wgpu::Buffer::as_entire_binding);
+                let [first, end] = [stale.start, stale.end]
+                    .map(|place| chunk.places.partition_point(|&own| (own as usize) < place) as u32);
+                let whole = [&chunk.links, &self.joints]
+                    .into_iter()
+                    .chain(&self.posture)
+                    .map(wgpu::Buffer::as_entire_binding);
                 let resources = (2..).zip([chunk.part_of(&self.shape)].into_iter().chain(whole)).collect();
                 let batch = Batch { first, count: end - first, ..Batch::default() };
-                passes.push((pipeline.clone(), self.bind(gpu, &pipeline, chunk, &chunk.batches[1], batch, resources), batch.count));
+                passes.push((
+                    pipeline.clone(),
+                    self.bind(gpu, &pipeline, chunk, &chunk.batches[1], batch, resources),
+                    batch.count,
+                ));
             }
         }
         if !passes.is_empty() {
@@ -174,9 +227,20 @@ impl Deformed {
         Ok(uploaded + passes.len() * size_of::<Batch>())
     }
 
-    fn bind<'a>(&'a self, gpu: &Gpu, pipeline: &wgpu::ComputePipeline, chunk: &'a Chunk, uniform: &'a wgpu::Buffer, batch: Batch, more: Vec<(u32, wgpu::BindingResource<'a>)>) -> wgpu::BindGroup {
+    fn bind<'a>(
+        &'a self,
+        gpu: &Gpu,
+        pipeline: &wgpu::ComputePipeline,
+        chunk: &'a Chunk,
+        uniform: &'a wgpu::Buffer,
+        batch: Batch,
+        more: Vec<(u32, wgpu::BindingResource<'a>)>,
+    ) -> wgpu::BindGroup {
         gpu.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&batch));
-        gpu.bind(&pipeline.get_bind_group_layout(0), [(0, uniform.as_entire_binding()), (1, chunk.part_of(&self.posed))].into_iter().chain(more))
+        gpu.bind(
+            &pipeline.get_bind_group_layout(0),
+            [(0, uniform.as_entire_binding()), (1, chunk.part_of(&self.posed))].into_iter().chain(more),
+        )
     }
 
     fn upload_pulls(&mut self, gpu: &Gpu) -> Result<usize> {
@@ -184,7 +248,8 @@ impl Deformed {
         self.shape = vertex_buffer(gpu, positions, normals)?;
         gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&self.shape, 0, &self.posed, 0, None));
         for chunk in &mut self.chunks {
-            let held = self.pulls.grabbed.iter().filter(|held| chunk.vertices.contains(&(held.vertex as usize)));
+            let held =
+                self.pulls.grabbed.iter().filter(|held| chunk.vertices.contains(&(held.vertex as usize)));
             let mut held: Vec<Grabbed> = held.copied().collect();
             held.iter_mut().for_each(|held| held.vertex -= chunk.vertices.start as u32);
             chunk.grabbed = (!held.is_empty()).then(|| gpu.buffer(&held, BufferUsages::STORAGE));
@@ -215,8 +280,17 @@ impl GpuDeformer {
     /// Waits for the vertices and fetches them.
     pub fn vertices(&self) -> Result<Vertices> {
         let posed = &self.deformed.posed;
-        let split = |bytes: &[u8]| bytemuck::cast_slice::<u8, [Vec3; 2]>(bytes).iter().map(|&[position, normal]| (position, normal)).unzip();
-        let (positions, normals) = self.gpu.read_back(posed.size(), |encoder, to| encoder.copy_buffer_to_buffer(posed, 0, to, 0, None), split)?;
+        let split = |bytes: &[u8]| {
+            bytemuck::cast_slice::<u8, [Vec3; 2]>(bytes)
+                .iter()
+                .map(|&[position, normal]| (position, normal))
+                .unzip()
+        };
+        let (positions, normals) = self.gpu.read_back(
+            posed.size(),
+            |encoder, to| encoder.copy_buffer_to_buffer(posed, 0, to, 0, None),
+            split,
+        )?;
         Ok(Vertices { positions, normals })
     }
 }

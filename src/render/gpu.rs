@@ -19,15 +19,33 @@ impl Gpu {
     /// The best adapter, for work with no window. A software one will do.
     pub fn new() -> Result<Self> {
         // GL starts slowly and noisily, so it is tried only when nothing else is there.
-        let on = |backends| Self::on(&wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env()), None);
+        let on = |backends| {
+            Self::on(
+                &wgpu::Instance::new(
+                    wgpu::InstanceDescriptor {
+                        backends,
+                        ..wgpu::InstanceDescriptor::new_without_display_handle()
+                    }
+                    .with_env(),
+                ),
+                None,
+            )
+        };
         on(wgpu::Backends::PRIMARY).or_else(|_| on(wgpu::Backends::GL))
     }
 
     pub(crate) fn on(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self> {
-        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
+        let power_preference =
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options = wgpu::RequestAdapterOptions {
+            power_preference,
+            compatible_surface: surface,
+            ..Default::default()
+        };
         let adapter = pollster::block_on(instance.request_adapter(&options)).ok();
-        let Some(adapter) = adapter.filter(|adapter| adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)) else {
+        let Some(adapter) = adapter.filter(|adapter| {
+            adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+        }) else {
             bail!(
                 "no graphics adapter with compute shaders was found. Install your card's driver, or a software one \
                  (Debian and Ubuntu: sudo apt install mesa-vulkan-drivers libvulkan1). \
@@ -35,12 +53,17 @@ impl Gpu {
             );
         };
         let wanted = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&wanted)).map_err(|error| Error::new(format_args!("the graphics adapter cannot be used: {error}")))?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&wanted))
+            .map_err(|error| Error::new(format_args!("the graphics adapter cannot be used: {error}")))?;
         let failure = Arc::new(Mutex::new(None));
-        let note = |failure: &Mutex<Option<String>>, cause: String| drop(failure.lock().map(|mut first| first.get_or_insert(cause).len()));
+        let note = |failure: &Mutex<Option<String>>, cause: String| {
+            drop(failure.lock().map(|mut first| first.get_or_insert(cause).len()))
+        };
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| note(&on_error, error.to_string())));
-        device.set_device_lost_callback(move |_, cause| note(&on_loss, format!("the device was lost. {cause}")));
+        device.set_device_lost_callback(move |_, cause| {
+            note(&on_loss, format!("the device was lost. {cause}"))
+        });
         Ok(Self { adapter, device, queue, failure })
     }
 
@@ -73,7 +96,11 @@ impl Gpu {
     pub(super) fn check_room(&self, bytes: usize) -> Result<()> {
         let limit = self.device.limits().max_buffer_size;
         if bytes as u64 > limit {
-            bail!("the mesh needs a buffer of {} MiB, and this graphics adapter allows {}; `--device cpu` has no such limit", bytes >> 20, limit >> 20);
+            bail!(
+                "the mesh needs a buffer of {} MiB, and this graphics adapter allows {}; `--device cpu` has no such limit",
+                bytes >> 20,
+                limit >> 20
+            );
         }
         Ok(())
     }
@@ -82,20 +109,39 @@ impl Gpu {
     pub(crate) fn buffer<T: Pod>(&self, values: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
         let zero = [T::zeroed()];
         let contents = bytemuck::cast_slice(if values.is_empty() { &zero } else { values });
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage: usage | wgpu::BufferUsages::COPY_DST })
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
+        })
     }
 
     pub(crate) fn blank_buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage: usage | wgpu::BufferUsages::COPY_DST, mapped_at_creation: false })
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        })
     }
 
-    pub(super) fn bind<'a>(&self, layout: &wgpu::BindGroupLayout, resources: impl IntoIterator<Item = (u32, wgpu::BindingResource<'a>)>) -> wgpu::BindGroup {
-        let entries: Vec<_> = resources.into_iter().map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+    pub(super) fn bind<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item = (u32, wgpu::BindingResource<'a>)>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = resources
+            .into_iter()
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
     pub(super) fn shader(&self, source: &str) -> wgpu::ShaderModule {
-        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) })
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        })
     }
 
     pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
@@ -105,7 +151,12 @@ impl Gpu {
     }
 
     /// Has `copy` fill a buffer of `size` bytes, and hands those to `take`.
-    pub(super) fn read_back<T>(&self, size: u64, copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer), take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub(super) fn read_back<T>(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+        take: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
         let buffer = self.blank_buffer(size, wgpu::BufferUsages::MAP_READ);
         self.submit(|encoder| copy(encoder, &buffer));
         buffer.map_async(wgpu::MapMode::Read, .., |_| {});

@@ -86,7 +86,11 @@ impl Lights {
     pub const HEADLIGHT: f32 = 0.14;
 
     pub fn new(camera: &Camera) -> Self {
-        let sun = Quat::from_rotation_y((camera.azimuth - 48.0).to_radians()) * Quat::from_rotation_x(-48f32.to_radians());
-        Self { to_sun: sun * Vec3::Z, to_headlight: camera.rotation() * Vec3::new(0.45, 0.0, 0.9).normalize() }
+        let sun = Quat::from_rotation_y((camera.azimuth - 48.0).to_radians())
+            * Quat::from_rotation_x(-48f32.to_radians());
+        Self {
+            to_sun: sun * Vec3::Z,
+            to_headlight: camera.rotation() * Vec3::new(0.45, 0.0, 0.9).normalize(),
+        }
     }
 }

@@ -40,27 +40,38 @@ impl<'a> Film<'a> {
     pub fn new(stage: &'a Stage, turntable: bool, frames_per_second: f32) -> Self {
         let duration = stage.scene().duration();
         let seconds = if duration > 0.0 { duration } else { TURN_SECONDS };
-        Self { stage, turntable: turntable || duration == 0.0, frames: ((seconds * frames_per_second).round() as usize).max(2) }
+        Self {
+            stage,
+            turntable: turntable || duration == 0.0,
+            frames: ((seconds * frames_per_second).round() as usize).max(2),
+        }
     }
 
     /// The stage, and the degrees that the camera has gone round, at a share of the way.
     fn at(&self, share: f32) -> (Stage, f32) {
         let duration = self.stage.scene().duration();
-        (if duration > 0.0 { self.stage.at(share * duration) } else { self.stage.clone() }, if self.turntable { 360.0 * share } else { 0.0 })
+        (
+            if duration > 0.0 { self.stage.at(share * duration) } else { self.stage.clone() },
+            if self.turntable { 360.0 * share } else { 0.0 },
+        )
     }
 
     /// Points to frame, so that nothing leaves the picture as the film runs.
     pub fn outline(&self) -> Vec<Vec3> {
         let center = self.stage.rest_bounds().center();
         let seen = |(stage, degrees): (Stage, f32)| {
-            stage.outline().into_iter().map(move |point| center + Quat::from_rotation_y(-degrees.to_radians()) * (point - center))
+            stage
+                .outline()
+                .into_iter()
+                .map(move |point| center + Quat::from_rotation_y(-degrees.to_radians()) * (point - center))
         };
         (0..12).map(|step| self.at(step as f32 / 12.0)).flat_map(seen).collect()
     }
 
     /// One frame.
     pub fn frame(&self, frame: usize, painter: &mut Painter, view: &View, look: &Look) -> Result<RgbaImage> {
-        let ((stage, degrees), mut camera): (_, Camera) = (self.at(frame as f32 / self.frames as f32), view.camera);
+        let ((stage, degrees), mut camera): (_, Camera) =
+            (self.at(frame as f32 / self.frames as f32), view.camera);
         camera.orbit(glam::Vec2::X * degrees, self.stage.rest_bounds().center());
         painter.picture(&stage, &View { camera, ..*view }, look)
     }

@@ -44,16 +44,36 @@ pub struct Layouts {
 
 impl Layouts {
     pub fn new(gpu: &Gpu) -> Self {
-        let uniform = BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
-        let texture = |filterable| BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false };
+        let uniform = BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let texture = |filterable| BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable },
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
         let layout = |kinds: &[BindingType]| {
-            let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::VERTEX_FRAGMENT, ty, count: None };
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &(0..).zip(kinds).map(entry).collect::<Vec<_>>() })
+            let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+                ty,
+                count: None,
+            };
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &(0..).zip(kinds).map(entry).collect::<Vec<_>>(),
+            })
         };
         Self {
             frame: layout(&[uniform, texture(false)]),
             object: layout(&[uniform]),
-            material: layout(&[uniform, texture(true), BindingType::Sampler(wgpu::SamplerBindingType::Filtering)]),
+            material: layout(&[
+                uniform,
+                texture(true),
+                BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+            ]),
             exposure: layout(&[texture(false); 3]),
         }
     }
@@ -66,10 +86,22 @@ pub struct Pipelines {
 }
 
 impl Pipelines {
-    pub fn get(&mut self, gpu: &Gpu, layouts: &Layouts, pass: Pass, mut features: Features) -> wgpu::RenderPipeline {
+    pub fn get(
+        &mut self,
+        gpu: &Gpu,
+        layouts: &Layouts,
+        pass: Pass,
+        mut features: Features,
+    ) -> wgpu::RenderPipeline {
         if matches!(pass, Pass::Shadow | Pass::Normals) {
             let cutout = features.cutout;
-            features = Features { mapped: features.mapped && cutout, textured: cutout, colored: false, tinted: false, ..features };
+            features = Features {
+                mapped: features.mapped && cutout,
+                textured: cutout,
+                colored: false,
+                tinted: false,
+                ..features
+            };
         }
         if let Some(compiled) = self.compiled.get(&(pass, features)) {
             return compiled.clone();
@@ -78,7 +110,13 @@ impl Pipelines {
         self.compiled.entry((pass, features)).or_insert(pipeline).clone()
     }
 
-    fn compile(&mut self, gpu: &Gpu, layouts: &Layouts, pass: Pass, features: Features) -> wgpu::RenderPipeline {
+    fn compile(
+        &mut self,
+        gpu: &Gpu,
+        layouts: &Layouts,
+        pass: Pass,
+        features: Features,
+    ) -> wgpu::RenderPipeline {
         let (source, vertex, fragment, target) = match pass {
             Pass::Plain { .. } => (SURFACE, "seen", "plain", Some(COLOR)),
             Pass::Shadow => (SURFACE, "sunlit", "shadow", None),
@@ -94,20 +132,34 @@ impl Pipelines {
             Pass::Backdrop { shadowed } => (vec![&layouts.frame], vec![("shadowed", shadowed)]),
             _ => {
                 let mipmapped = pass != Pass::Plain { mipmapped: false };
-                let switches = vec![("colored", colored), ("textured", textured), ("cutout", cutout), ("tinted", tinted), ("sheet", sheet), ("mipmapped", mipmapped)];
+                let switches = vec![
+                    ("colored", colored),
+                    ("textured", textured),
+                    ("cutout", cutout),
+                    ("tinted", tinted),
+                    ("sheet", sheet),
+                    ("mipmapped", mipmapped),
+                ];
                 (vec![&layouts.frame, &layouts.object, &layouts.material], switches)
             }
         };
         let constants: Vec<(&str, f64)> = switches.into_iter().map(|(name, on)| (name, on.into())).collect();
-        let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let compilation_options =
+            wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
 
         // With a stride of zero, an attribute that the mesh lacks reads one dummy value.
         let single = |format, shader_location| [wgpu::VertexAttribute { format, offset: 0, shader_location }];
-        let (shape, uv) = (wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3], single(VertexFormat::Float32x2, 2));
+        let (shape, uv) =
+            (wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3], single(VertexFormat::Float32x2, 2));
         let (color, tint) = (single(VertexFormat::Unorm8x4, 3), single(VertexFormat::Unorm8x4, 4));
-        let buffers = [(&shape[..], 24, true), (&uv, 8, mapped), (&color, 4, colored), (&tint, 4, tinted)].map(|(attributes, stride, present)| {
-            Some(wgpu::VertexBufferLayout { array_stride: stride * u64::from(present), step_mode: wgpu::VertexStepMode::Vertex, attributes })
-        });
+        let buffers = [(&shape[..], 24, true), (&uv, 8, mapped), (&color, 4, colored), (&tint, 4, tinted)]
+            .map(|(attributes, stride, present)| {
+                Some(wgpu::VertexBufferLayout {
+                    array_stride: stride * u64::from(present),
+                    step_mode: wgpu::VertexStepMode::Vertex,
+                    attributes,
+                })
+            });
         let is_mesh = source == SURFACE;
         let depth = wgpu::DepthStencilState {
             format: DEPTH,
@@ -117,18 +169,32 @@ impl Pipelines {
             bias: Default::default(),
         };
         let bind_group_layouts: Vec<_> = groups.into_iter().map(Some).collect();
-        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &bind_group_layouts, immediate_size: 0 });
+        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &bind_group_layouts,
+            immediate_size: 0,
+        });
         let module = self.modules.entry(source).or_insert_with(|| gpu.shader(&[FRAME, source].concat()));
         let targets: Vec<_> = target.into_iter().map(|format| Some(format.into())).collect();
         let count = if matches!(pass, Pass::Full | Pass::Backdrop { shadowed: true }) { SAMPLES } else { 1 };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(fragment),
             layout: Some(&layout),
-            vertex: wgpu::VertexState { module, entry_point: Some(vertex), compilation_options: compilation_options.clone(), buffers: if is_mesh { &buffers } else { &[] } },
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: compilation_options.clone(),
+                buffers: if is_mesh { &buffers } else { &[] },
+            },
             primitive: Default::default(),
             depth_stencil: (source != EXPOSURE_PASSES).then_some(depth),
             multisample: wgpu::MultisampleState { count, ..Default::default() },
-            fragment: (target.is_some() || cutout).then_some(wgpu::FragmentState { module, entry_point: Some(fragment), compilation_options, targets: &targets }),
+            fragment: (target.is_some() || cutout).then_some(wgpu::FragmentState {
+                module,
+                entry_point: Some(fragment),
+                compilation_options,
+                targets: &targets,
+            }),
             multiview_mask: None,
             cache: None,
         })
@@ -138,14 +204,21 @@ impl Pipelines {
 #[test]
 fn every_shader_passes_naga() {
     use wgpu::naga::{front::wgsl, valid};
-    let shaders = [super::deformer::SOURCE.to_owned(), [FRAME, SURFACE].concat(), [FRAME, EXPOSURE_PASSES].concat(), [FRAME, BACKDROP].concat()];
+    let shaders = [
+        super::deformer::SOURCE.to_owned(),
+        [FRAME, SURFACE].concat(),
+        [FRAME, EXPOSURE_PASSES].concat(),
+        [FRAME, BACKDROP].concat(),
+    ];
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap() {
         let text = std::fs::read_to_string(file.as_ref().unwrap().path()).unwrap();
         assert!(shaders.iter().any(|shader| shader.contains(&text)), "{file:?} is not checked");
     }
     for source in &shaders {
-        let module = wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-        let checked = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty()).validate(&module);
+        let module =
+            wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        let checked = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty())
+            .validate(&module);
         checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     }
 }

@@ -14,21 +14,38 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// Draws `stage` at the size of `view`, in pixels.
 pub fn draw(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage {
     let [width, height] = view.size.to_array().map(|side| side as usize);
-    let screen = Screen { size: view.size, width, nearest: (0..width * height).map(|_| AtomicU64::new(0)).collect() };
+    let screen =
+        Screen { size: view.size, width, nearest: (0..width * height).map(|_| AtomicU64::new(0)).collect() };
     let background = (backdrop.colors()[0] * 255.0).round().to_array().map(|channel| channel as u8);
     let mut pixels = vec![background; width * height];
     let (lights, clip_from_world) = (Lights::new(&view.camera), view.clip_from_world(stage.rest_bounds()));
     for (object, rig) in stage.visible() {
         let posed = (object.pose != Default::default()).then(|| rig.posed(&object.pose));
-        let (positions, normals) = posed.as_ref().map_or((&rig.mesh.positions, &rig.mesh.normals), |Vertices { positions, normals }| (positions, normals));
+        let (positions, normals) = posed
+            .as_ref()
+            .map_or((&rig.mesh.positions, &rig.mesh.normals), |Vertices { positions, normals }| {
+                (positions, normals)
+            });
         let clip_from_model: Mat4 = clip_from_world * object.world_from_model();
-        let clips: Vec<Vec4> = positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
-        let placed = Placed { mesh: &rig.mesh, positions, normals, clips, world_from_model: object.world_from_model(), view };
+        let clips: Vec<Vec4> =
+            positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
+        let placed = Placed {
+            mesh: &rig.mesh,
+            positions,
+            normals,
+            clips,
+            world_from_model: object.world_from_model(),
+            view,
+        };
         placed.fill(&screen);
         pixels.par_iter_mut().zip(&screen.nearest).enumerate().for_each(|(at, (pixel, nearest))| {
             let found = nearest.load(Relaxed);
             if let Some(triangle) = (found as u32).checked_sub(1) {
-                *pixel = placed.shade(triangle as usize, Vec2::new((at % width) as f32, (at / width) as f32) + 0.5, &lights);
+                *pixel = placed.shade(
+                    triangle as usize,
+                    Vec2::new((at % width) as f32, (at / width) as f32) + 0.5,
+                    &lights,
+                );
                 // The depth stays for the next object; the number is spent.
                 nearest.store(found >> 32 << 32, Relaxed);
             }
@@ -69,13 +86,17 @@ impl Screen {
         (a, b) = if a.y > b.y { (b, a) } else { (a, b) };
         for row in rows {
             let y = row as f32 + 0.5;
-            let crossing = |top: Vec3, bottom: Vec3| top + (bottom - top) * ((y - top.y) / (bottom.y - top.y));
+            let crossing =
+                |top: Vec3, bottom: Vec3| top + (bottom - top) * ((y - top.y) / (bottom.y - top.y));
             let (long, short) = (crossing(a, c), if y < b.y { crossing(a, b) } else { crossing(b, c) });
             let (left, right) = if long.x < short.x { (long, short) } else { (short, long) };
             for column in first_center(left.x, self.size.x)..first_center(right.x, self.size.x) {
                 let x = column as f32 + 0.5;
                 let depth = (left.z + (right.z - left.z) * (x - left.x) / (right.x - left.x)).max(0.0);
-                let (entry, nearest) = (u64::from(depth.to_bits()) << 32 | u64::from(number), &self.nearest[row * self.width + column]);
+                let (entry, nearest) = (
+                    u64::from(depth.to_bits()) << 32 | u64::from(number),
+                    &self.nearest[row * self.width + column],
+                );
                 if entry > nearest.load(Relaxed) && covers(Vec2::new(x, y)) {
                     nearest.fetch_max(entry, Relaxed);
                 }
@@ -97,11 +118,18 @@ impl Placed<'_> {
     fn fill(&self, screen: &Screen) {
         // Depth is 1 at the near plane, so this is how far in front of it a vertex is.
         let clearance = |clip: Vec4| clip.w - clip.z;
-        let places: Vec<Vec3> = self.clips.par_iter().map(|&clip| if clearance(clip) >= 0.0 { screen.place(clip) } else { Vec3::NAN }).collect();
+        let places: Vec<Vec3> = self
+            .clips
+            .par_iter()
+            .map(|&clip| if clearance(clip) >= 0.0 { screen.place(clip) } else { Vec3::NAN })
+            .collect();
         for part in &self.mesh.parts {
             part.triangles.clone().into_par_iter().with_min_len(256).for_each(|number| {
                 let triangle = self.mesh.triangles[number];
-                let covers = |pixel| !part.material.cutout || self.texel(&part.material, triangle, self.weights(triangle, pixel)).w >= 0.5;
+                let covers = |pixel| {
+                    !part.material.cutout
+                        || self.texel(&part.material, triangle, self.weights(triangle, pixel)).w >= 0.5
+                };
                 let placed = corners(&places, triangle);
                 if !(placed[0].z + placed[1].z + placed[2].z).is_nan() {
                     return screen.fill(placed, number as u32 + 1, covers);
@@ -110,10 +138,13 @@ impl Placed<'_> {
                 for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (clips[from], clips[to])) {
                     kept.extend((clearance(from) >= 0.0).then(|| screen.place(from)));
                     if (clearance(from) >= 0.0) != (clearance(to) >= 0.0) {
-                        kept.push(screen.place(from.lerp(to, clearance(from) / (clearance(from) - clearance(to)))));
+                        kept.push(
+                            screen.place(from.lerp(to, clearance(from) / (clearance(from) - clearance(to)))),
+                        );
                     }
                 }
-                (2..kept.len()).for_each(|i| screen.fill([kept[0], kept[i - 1], kept[i]], number as u32 + 1, covers));
+                (2..kept.len())
+                    .for_each(|i| screen.fill([kept[0], kept[i - 1], kept[i]], number as u32 + 1, covers));
             });
         }
     }
@@ -128,12 +159,19 @@ impl Placed<'_> {
     }
 
     fn texel(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> Vec4 {
-        let uv = || if self.mesh.uvs.is_empty() { Vec2::ZERO } else { blend(corners(&self.mesh.uvs, triangle), weights) };
+        let uv = || {
+            if self.mesh.uvs.is_empty() {
+                Vec2::ZERO
+            } else {
+                blend(corners(&self.mesh.uvs, triangle), weights)
+            }
+        };
         material.texture.as_ref().map_or(Vec4::ONE, |texture| texture.sample(uv()))
     }
 
     fn shade(&self, number: usize, pixel: Vec2, lights: &Lights) -> [u8; 4] {
-        let material = &self.mesh.parts[self.mesh.parts.partition_point(|part| part.triangles.end <= number)].material;
+        let material =
+            &self.mesh.parts[self.mesh.parts.partition_point(|part| part.triangles.end <= number)].material;
         let (triangle, camera) = (self.mesh.triangles[number], &self.view.camera);
         let weights = self.weights(triangle, pixel);
         let mut color = material.color * self.texel(material, triangle, weights);
@@ -143,7 +181,10 @@ impl Placed<'_> {
         let mut normal = blend(corners(self.normals, triangle), weights);
         let [a, b, c] = corners(&self.clips, triangle).map(|clip| clip.xyw() / camera.distance);
         let winds_forward = a.dot((b - a).cross(c - a)) > 0.0;
-        if material.translucency == 0.0 && (crate::mesh::face_normal(corners(self.positions, triangle)).dot(normal) < 0.0) == winds_forward {
+        if material.translucency == 0.0
+            && (crate::mesh::face_normal(corners(self.positions, triangle)).dot(normal) < 0.0)
+                == winds_forward
+        {
             normal = -normal;
         }
         let normal = self.world_from_model.transform_vector3(normal).normalize_or_zero();
@@ -154,6 +195,9 @@ impl Placed<'_> {
     }
 }
 
-fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {
+fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
+    [a, b, c]: [T; 3],
+    weights: Vec3,
+) -> T {
     a * weights.x + b * weights.y + c * weights.z
 }

@@ -47,15 +47,21 @@ impl Frame {
     fn new(view: &View, bounds: Bounds, stage_from_world: Affine3A, look: &Look) -> Self {
         let (lights, size) = (Lights::new(&view.camera), bounds.size());
         let mut staged = *view;
-        (staged.camera.target, staged.camera.distance) = (stage_from_world.transform_point3(view.camera.target), view.camera.distance / size);
+        (staged.camera.target, staged.camera.distance) =
+            (stage_from_world.transform_point3(view.camera.target), view.camera.distance / size);
         let camera = &staged.camera;
         let clip_from_stage = staged.clip_from_world(bounds.transformed(stage_from_world));
         // The shadow map covers the scene with room for raised limbs, or in a close-up what is seen.
         let reach = camera.distance.clamp(0.05, 0.65);
         let center = camera.target.clamp_length_max(0.65 - reach);
-        let shadow_from_stage = directx::orthographic(-reach, reach, -reach, reach, 2.0, -2.0) * look_to_mat4(center, -lights.to_sun, Vec3::Y);
+        let shadow_from_stage = directx::orthographic(-reach, reach, -reach, reach, 2.0, -2.0)
+            * look_to_mat4(center, -lights.to_sun, Vec3::Y);
         let decade = 10f32.powf((size / 20.0).log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0].map(|digit| digit * decade).into_iter().find(|&step| step >= size / 20.0).unwrap_or(decade);
+        let step = [1.0, 2.0, 5.0, 10.0]
+            .map(|digit| digit * decade)
+            .into_iter()
+            .find(|&step| step >= size / 20.0)
+            .unwrap_or(decade);
         Self {
             clip_from_stage,
             stage_from_clip: clip_from_stage.as_dmat4().inverse().as_mat4(),
@@ -95,25 +101,47 @@ pub struct Renderer {
 impl Renderer {
     /// A renderer on `gpu`.
     pub fn new(gpu: &Gpu) -> Self {
-        let (layouts, frame) = (Layouts::new(gpu), gpu.buffer(&[Frame::zeroed()], wgpu::BufferUsages::UNIFORM));
-        let unexposed = gpu.bind(&layouts.frame, [(0, frame.as_entire_binding()), (1, TextureView(&target(gpu, [1; 2], EXPOSURE, 1)))]);
-        Self { gpu: gpu.clone(), layouts, pipelines: Pipelines::default(), meshes: Meshes::new(gpu), frame, unexposed, targets: Targets::new(gpu, [1; 2]) }
+        let (layouts, frame) =
+            (Layouts::new(gpu), gpu.buffer(&[Frame::zeroed()], wgpu::BufferUsages::UNIFORM));
+        let unexposed = gpu.bind(
+            &layouts.frame,
+            [(0, frame.as_entire_binding()), (1, TextureView(&target(gpu, [1; 2], EXPOSURE, 1)))],
+        );
+        Self {
+            gpu: gpu.clone(),
+            layouts,
+            pipelines: Pipelines::default(),
+            meshes: Meshes::new(gpu),
+            frame,
+            unexposed,
+            targets: Targets::new(gpu, [1; 2]),
+        }
     }
 
     /// Starts drawing a picture the size of `view`, in pixels, and returns the texture that will hold it.
     pub fn draw(&mut self, stage: &Stage, view: &View, look: &Look) -> Result<&wgpu::TextureView> {
         let Self { gpu, layouts, pipelines, meshes, frame, unexposed, targets } = self;
-        let (size, limit) = (view.size.as_uvec2().to_array().map(|side| side.max(1)), gpu.device.limits().max_texture_dimension_2d);
+        let (size, limit) = (
+            view.size.as_uvec2().to_array().map(|side| side.max(1)),
+            gpu.device.limits().max_texture_dimension_2d,
+        );
         if size[0].max(size[1]) > limit {
             bail!("this graphics adapter draws at most {limit} pixels a side; `--device cpu` can draw more");
         }
         if targets.size != size {
             *targets = Targets::new(gpu, size);
         }
-        let bounds = Some(stage.rest_bounds()).filter(|bounds| !bounds.is_empty()).unwrap_or(Bounds { min: Vec3::new(-1.0, 0.0, -1.0), max: Vec3::ONE });
-        let stage_from_world = Affine3A::from_scale(Vec3::splat(1.0 / bounds.size())) * Affine3A::from_translation(-bounds.center());
+        let bounds = Some(stage.rest_bounds())
+            .filter(|bounds| !bounds.is_empty())
+            .unwrap_or(Bounds { min: Vec3::new(-1.0, 0.0, -1.0), max: Vec3::ONE });
+        let stage_from_world = Affine3A::from_scale(Vec3::splat(1.0 / bounds.size()))
+            * Affine3A::from_translation(-bounds.center());
         meshes.follow(gpu, layouts, stage, stage_from_world, look.tint.as_ref())?;
-        gpu.queue.write_buffer(frame, 0, bytemuck::bytes_of(&Frame::new(view, bounds, stage_from_world, look)));
+        gpu.queue.write_buffer(
+            frame,
+            0,
+            bytemuck::bytes_of(&Frame::new(view, bounds, stage_from_world, look)),
+        );
 
         let mut run = |pass: &mut wgpu::RenderPass, kind: Pass, frame: &wgpu::BindGroup| {
             pass.set_bind_group(0, frame, &[]);
@@ -137,13 +165,25 @@ impl Renderer {
             let full = targets.full.get_or_insert_with(|| FullTargets::new(gpu, size));
             run(&mut begin(encoder, None, Some(&full.shadow_map)), Pass::Shadow, unexposed);
             run(&mut begin(encoder, Some((color, None, Vec4::ZERO)), Some(depth)), Pass::Normals, unexposed);
-            for (kind, from, to) in [(Pass::Measure, &full.shadow_map, &full.noisy_exposure), (Pass::Blur, &full.noisy_exposure, &full.exposure)] {
+            for (kind, from, to) in [
+                (Pass::Measure, &full.shadow_map, &full.noisy_exposure),
+                (Pass::Blur, &full.noisy_exposure, &full.exposure),
+            ] {
                 let mut pass = begin(encoder, Some((to, None, Vec4::ONE)), None);
-                pass.set_bind_group(1, &gpu.bind(&layouts.exposure, (0..).zip([depth, color, from].map(TextureView))), &[]);
+                pass.set_bind_group(
+                    1,
+                    &gpu.bind(&layouts.exposure, (0..).zip([depth, color, from].map(TextureView))),
+                    &[],
+                );
                 run(&mut pass, kind, unexposed);
             }
-            let exposed = gpu.bind(&layouts.frame, [(0, frame.as_entire_binding()), (1, TextureView(&full.exposure))]);
-            let mut pass = begin(encoder, Some((&full.sampled_color, Some(color), Vec4::ZERO)), Some(&full.sampled_depth));
+            let exposed =
+                gpu.bind(&layouts.frame, [(0, frame.as_entire_binding()), (1, TextureView(&full.exposure))]);
+            let mut pass = begin(
+                encoder,
+                Some((&full.sampled_color, Some(color), Vec4::ZERO)),
+                Some(&full.sampled_depth),
+            );
             run(&mut pass, Pass::Full, &exposed);
             run(&mut pass, Pass::Backdrop { shadowed: true }, &exposed);
         });
@@ -155,16 +195,27 @@ impl Renderer {
         let texture = self.draw(stage, view, look)?.texture().clone();
         let (width, height) = (texture.width(), texture.height());
         let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
+        let layout =
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
         let bytes = self.gpu.read_back(
             u64::from(row) * u64::from(height),
-            |encoder, buffer| encoder.copy_texture_to_buffer(texture.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer, layout }, texture.size()),
-            |bytes| bytes.chunks(row as usize).map(|row| &row[..4 * width as usize]).collect::<Vec<_>>().concat(),
+            |encoder, buffer| {
+                encoder.copy_texture_to_buffer(
+                    texture.as_image_copy(),
+                    wgpu::TexelCopyBufferInfo { buffer, layout },
+                    texture.size(),
+                )
+            },
+            |bytes| {
+                bytes.chunks(row as usize).map(|row| &row[..4 * width as usize]).collect::<Vec<_>>().concat()
+            },
         )?;
         let mut image = RgbaImage::from_raw(width, height, bytes).unwrap_or_default();
         // Multisampling leaves edges multiplied by their coverage, which PNG does not expect.
         for pixel in image.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
-            (0..3).for_each(|channel| pixel[channel] = (u32::from(pixel[channel]) * 255 / u32::from(pixel[3])).min(255) as u8);
+            (0..3).for_each(|channel| {
+                pixel[channel] = (u32::from(pixel[channel]) * 255 / u32::from(pixel[3])).min(255) as u8
+            });
         }
         Ok(image)
     }

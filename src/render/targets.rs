@@ -9,16 +9,31 @@ pub const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 pub const EXPOSURE: TextureFormat = TextureFormat::Rg8Unorm;
 
-pub fn descriptor([width, height]: [u32; 2], format: TextureFormat, usage: TextureUsages) -> wgpu::TextureDescriptor<'static> {
+pub fn descriptor(
+    [width, height]: [u32; 2],
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> wgpu::TextureDescriptor<'static> {
     let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-    wgpu::TextureDescriptor { label: None, size, mip_level_count: 1, sample_count: 1, dimension: wgpu::TextureDimension::D2, format, usage, view_formats: &[] }
+    wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    }
 }
 
 pub fn target(gpu: &Gpu, size: [u32; 2], format: TextureFormat, sample_count: u32) -> TextureView {
     let mut usage = TextureUsages::RENDER_ATTACHMENT;
     usage.set(TextureUsages::TEXTURE_BINDING, sample_count == 1);
     usage.set(TextureUsages::COPY_SRC, sample_count == 1 && format == COLOR);
-    gpu.device.create_texture(&wgpu::TextureDescriptor { sample_count, ..descriptor(size, format, usage) }).create_view(&Default::default())
+    gpu.device
+        .create_texture(&wgpu::TextureDescriptor { sample_count, ..descriptor(size, format, usage) })
+        .create_view(&Default::default())
 }
 
 pub struct Targets {
@@ -57,17 +72,30 @@ impl FullTargets {
 }
 
 /// Starts a pass that clears what it draws into. `color` is (target, where it resolves to, clear colour).
-pub fn begin<'a>(encoder: &'a mut wgpu::CommandEncoder, color: Option<(&TextureView, Option<&TextureView>, glam::Vec4)>, depth: Option<&TextureView>) -> wgpu::RenderPass<'a> {
+pub fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    color: Option<(&TextureView, Option<&TextureView>, glam::Vec4)>,
+    depth: Option<&TextureView>,
+) -> wgpu::RenderPass<'a> {
     fn clear<T>(value: T) -> wgpu::Operations<T> {
         wgpu::Operations { load: wgpu::LoadOp::Clear(value), store: wgpu::StoreOp::Store }
     }
     let color = color.map(|(view, resolve_target, clear_to)| {
         let [r, g, b, a] = clear_to.as_dvec4().to_array();
-        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops: clear(wgpu::Color { r, g, b, a }) })
+        Some(wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target,
+            ops: clear(wgpu::Color { r, g, b, a }),
+        })
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: color.as_slice(),
-        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment { view, depth_ops: Some(clear(0.0)), stencil_ops: None }),
+        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(clear(0.0)),
+            stencil_ops: None,
+        }),
         ..Default::default()
     })
 }

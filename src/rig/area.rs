@@ -38,8 +38,13 @@ impl Area {
             Self::Outline { outline, view, eye }
                 if (3..=4096).contains(&outline.len())
                     && view.try_normalize().is_some()
-                    && outline.iter().chain(eye).all(|point| point.is_finite()) => Ok(()),
-            _ => bail!("an area needs finite points; an outline needs 3 to 4096 of them, and a view that is not zero"),
+                    && outline.iter().chain(eye).all(|point| point.is_finite()) =>
+            {
+                Ok(())
+            }
+            _ => bail!(
+                "an area needs finite points; an outline needs 3 to 4096 of them, and a view that is not zero"
+            ),
         }
     }
 
@@ -47,7 +52,9 @@ impl Area {
     pub fn map_points(&mut self, map: impl Fn(Vec3) -> Vec3) {
         match self {
             Self::Search { from, to } => (*from, *to) = (map(*from), map(*to)),
-            Self::Outline { outline, eye, .. } => outline.iter_mut().chain(eye).for_each(|point| *point = map(*point)),
+            Self::Outline { outline, eye, .. } => {
+                outline.iter_mut().chain(eye).for_each(|point| *point = map(*point))
+            }
         }
     }
 
@@ -55,10 +62,15 @@ impl Area {
     pub fn points(&self, surface: &Surface) -> Vec<u32> {
         match self {
             &Self::Search { from, to } => {
-                let reached = surface.march(surface.nearest_point(from).map(|start| (start, 0.0)), f32::INFINITY, |_| true);
+                let reached = surface.march(
+                    surface.nearest_point(from).map(|start| (start, 0.0)),
+                    f32::INFINITY,
+                    |_| true,
+                );
                 let stop = surface.nearest_point(to);
                 // If the two are on different shells, the first shell is taken whole.
-                let count = reached.iter().position(|r| Some(r.point) == stop).map_or(reached.len(), |at| at + 1);
+                let count =
+                    reached.iter().position(|r| Some(r.point) == stop).map_or(reached.len(), |at| at + 1);
                 reached[..count].iter().map(|r| r.point).collect()
             }
             Self::Outline { outline, view, eye } => {
@@ -71,7 +83,9 @@ impl Area {
                 };
                 let flat: Vec<Vec2> = outline.iter().filter_map(|&corner| seen(corner)).collect();
                 let mut points: Vec<u32> = surface.points().collect();
-                let inside = |&point: &u32| seen(surface.position(point)).is_some_and(|at| polygon_contains(&flat, at));
+                let inside = |&point: &u32| {
+                    seen(surface.position(point)).is_some_and(|at| polygon_contains(&flat, at))
+                };
                 points = points.into_par_iter().filter(inside).collect();
                 points
             }

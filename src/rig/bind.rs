@@ -16,16 +16,24 @@ impl Rig {
         let surface = self.surface();
         skeleton.check(surface.bvh.bounds())?;
         surface.shells();
-        let fields: Vec<Result<Field>> =
-            skeleton.limbs.par_iter().map(|limb| Field::new(surface, limb).map_err(|error| limb.blame(error))).collect();
+        let fields: Vec<Result<Field>> = skeleton
+            .limbs
+            .par_iter()
+            .map(|limb| Field::new(surface, limb).map_err(|error| limb.blame(error)))
+            .collect();
         let mut fields = fields.into_iter().collect::<Result<Vec<Field>>>()?;
-        let parents: Vec<Option<usize>> = (0..fields.len()).map(|limb| parent_of(limb, skeleton, &fields)).collect();
-        let order = parents_first(&parents).map_err(|limb| skeleton.limbs[limb].blame(Error::new("it is its own ancestor")))?;
+        let parents: Vec<Option<usize>> =
+            (0..fields.len()).map(|limb| parent_of(limb, skeleton, &fields)).collect();
+        let order = parents_first(&parents)
+            .map_err(|limb| skeleton.limbs[limb].blame(Error::new("it is its own ancestor")))?;
 
         let mut anchors = vec![0.0; fields.len()];
         for &child in order.iter().rev() {
-            if let Some([parent_field, field]) = parents[child].and_then(|parent| fields.get_disjoint_mut([parent, child]).ok()) {
-                let root = skeleton.limbs[child].joints[0] - skeleton.limbs[parents[child].unwrap_or(child)].joints[0];
+            if let Some([parent_field, field]) =
+                parents[child].and_then(|parent| fields.get_disjoint_mut([parent, child]).ok())
+            {
+                let root = skeleton.limbs[child].joints[0]
+                    - skeleton.limbs[parents[child].unwrap_or(child)].joints[0];
                 anchors[child] = carry(parent_field, field, root);
             }
         }
@@ -39,7 +47,16 @@ impl Rig {
             rig.joints.extend(&field.joints);
             let parent = parents[limb].and_then(|parent| order.iter().position(|&other| other == parent));
             let (root, joints) = (spec.joints[0], first..rig.joints.len());
-            rig.limbs.push(Limb { id: spec.id, parent, anchor: anchors[limb], root, rim: field.rim, joints, moves: 0..0, sway: 0.0 });
+            rig.limbs.push(Limb {
+                id: spec.id,
+                parent,
+                anchor: anchors[limb],
+                root,
+                rim: field.rim,
+                joints,
+                moves: 0..0,
+                sway: 0.0,
+            });
             rig.bridges.extend((!field.bridge.is_empty()).then(|| (spec.id, field.bridge.clone())));
         }
         rig.link(&order.iter().map(|&limb| &fields[limb]).collect::<Vec<_>>());
@@ -86,13 +103,19 @@ fn parent_of(limb: usize, skeleton: &Skeleton, fields: &[Field]) -> Option<usize
     }
     let rank = |limb: usize| (fields[limb].samples.len(), usize::MAX - limb);
     let samples = || fields[limb].samples.iter().step_by(fields[limb].samples.len() / 64 + 1);
-    let holds = |other: usize| samples().filter(|sample| fields[other].arc_at(sample.point).is_some()).count() * 4 >= samples().count() * 3;
-    (0..fields.len()).filter(|&other| rank(other) > rank(limb) && holds(other)).min_by_key(|&other| rank(other))
+    let holds = |other: usize| {
+        samples().filter(|sample| fields[other].arc_at(sample.point).is_some()).count() * 4
+            >= samples().count() * 3
+    };
+    (0..fields.len())
+        .filter(|&other| rank(other) > rank(limb) && holds(other))
+        .min_by_key(|&other| rank(other))
 }
 
 /// The limbs depth first, or one that is in a cycle.
 fn parents_first(parents: &[Option<usize>]) -> Result<Vec<usize>, usize> {
-    let children = |parent: Option<usize>| (0..parents.len()).rev().filter(move |&limb| parents[limb] == parent);
+    let children =
+        |parent: Option<usize>| (0..parents.len()).rev().filter(move |&limb| parents[limb] == parent);
     let (mut order, mut stack) = (Vec::new(), children(None).collect::<Vec<_>>());
     while let Some(limb) = stack.pop() {
         order.push(limb);
@@ -112,9 +135,18 @@ fn parents_first(parents: &[Option<usize>]) -> Result<Vec<usize>, usize> {
 fn carry(parent: &mut Field, child: &Field, root: glam::Vec3) -> f32 {
     let base = child.joints[0].radius;
     let shallowest = child.samples.iter().map(|sample| sample.depth).fold(f32::INFINITY, f32::min);
-    let at_rim = child.samples.iter().filter(|sample| sample.depth.is_finite() && sample.depth <= shallowest + 0.3 * base);
+    let at_rim = child
+        .samples
+        .iter()
+        .filter(|sample| sample.depth.is_finite() && sample.depth <= shallowest + 0.3 * base);
     let anchor = median(at_rim.filter_map(|sample| parent.arc_at(sample.point)));
     let anchor = anchor.unwrap_or_else(|| Spine(&parent.joints).nearest(root).0);
-    parent.settle(anchor, child.samples.iter().map(|sample| (sample.point, 1.0 - potential(sample.depth / (3.0 * base)), sample.depth)));
+    parent.settle(
+        anchor,
+        child
+            .samples
+            .iter()
+            .map(|sample| (sample.point, 1.0 - potential(sample.depth / (3.0 * base)), sample.depth)),
+    );
     anchor
 }

@@ -24,7 +24,13 @@ pub struct Deformer {
 impl Deformer {
     /// Starts at rest.
     pub fn new(rig: Arc<Rig>) -> Self {
-        Self { vertices: rig.mesh.rest(), rig, pose: Pose::default(), pulls: Pulls::default(), scratch: Vec::new() }
+        Self {
+            vertices: rig.mesh.rest(),
+            rig,
+            pose: Pose::default(),
+            pulls: Pulls::default(),
+            scratch: Vec::new(),
+        }
     }
 
     /// The rig that it deforms.
@@ -55,7 +61,9 @@ impl Deformer {
         let links = &rig.links[rig.stale_links(&self.pose, pose)];
         if !links.is_empty() {
             let (posture, (positions, normals)) = (Posture::new(rig, pose), self.pulls.shape(rig));
-            let deformed = |link: &Link| posture.deform(rig, link, positions[link.vertex as usize], normals[link.vertex as usize]);
+            let deformed = |link: &Link| {
+                posture.deform(rig, link, positions[link.vertex as usize], normals[link.vertex as usize])
+            };
             links.par_iter().with_min_len(512).map(deformed).collect_into_vec(&mut self.scratch);
             for (link, &(position, normal)) in links.iter().zip(&self.scratch) {
                 self.vertices.positions[link.vertex as usize] = position;
@@ -96,7 +104,8 @@ impl Patch {
     pub fn carry(&mut self, frame: &Frame, ahead: Option<Frame>, gradient: Vec3) {
         let position = frame.point(self.position);
         let slip = ahead.map_or(Vec3::ZERO, |ahead| ahead.point(self.position) - position);
-        self.tangents = [0, 1].map(|i| frame.vector(self.tangents[i]) + slip * gradient.dot(self.rest_tangents[i]));
+        self.tangents =
+            [0, 1].map(|i| frame.vector(self.tangents[i]) + slip * gradient.dot(self.rest_tangents[i]));
         self.position = position;
     }
 

@@ -56,25 +56,41 @@ impl Field {
         let mut guesses = vec![f32::NAN; count];
         for reached in surface.march(seeds, f32::INFINITY, |point| inside[point as usize]) {
             let (at, position) = (reached.point as usize, surface.position(reached.point));
-            let guess = if reached.from == reached.point { spine.nearest(position - root).0 } else { guesses[reached.from as usize] };
-            guesses[at] = spine.arc_near(position - root, guess, 2.0 * position.distance(surface.position(reached.from)));
+            let guess = if reached.from == reached.point {
+                spine.nearest(position - root).0
+            } else {
+                guesses[reached.from as usize]
+            };
+            guesses[at] = spine.arc_near(
+                position - root,
+                guess,
+                2.0 * position.distance(surface.position(reached.from)),
+            );
             arcs[at] = guesses[at].min(rim + STEEPEST_RISE * reached.distance);
             depths[at] = collar + reached.distance;
         }
         if collar > 0.0 {
-            for reached in surface.march(selection.behind_cut.clone(), collar, |point| !inside[point as usize]) {
-                (arcs[reached.point as usize], depths[reached.point as usize]) = (rim - reached.distance, collar - reached.distance);
+            for reached in
+                surface.march(selection.behind_cut.clone(), collar, |point| !inside[point as usize])
+            {
+                (arcs[reached.point as usize], depths[reached.point as usize]) =
+                    (rim - reached.distance, collar - reached.distance);
             }
         }
-        loose::sleeves(&profile, &selection).into_iter().for_each(|point| selection.inside[point as usize] = true);
+        loose::sleeves(&profile, &selection)
+            .into_iter()
+            .for_each(|point| selection.inside[point as usize] = true);
         for point in (0..count).filter(|&point| selection.inside[point] && depths[point].is_infinite()) {
             let offset = surface.position(point as u32) - root;
             arcs[point] = spine.arc_near(offset, spine.nearest(offset).0, 0.0);
         }
-        loose::props(&profile, &selection, &arcs).into_iter().for_each(|(point, arc)| arcs[point as usize] = arc);
+        loose::props(&profile, &selection, &arcs)
+            .into_iter()
+            .for_each(|(point, arc)| arcs[point as usize] = arc);
 
         let taken = (0..count).filter(|&point| !arcs[point].is_nan());
-        let samples: Vec<Sample> = taken.map(|at| Sample { point: at as u32, arc: arcs[at], depth: depths[at] }).collect();
+        let samples: Vec<Sample> =
+            taken.map(|at| Sample { point: at as u32, arc: arcs[at], depth: depths[at] }).collect();
         if !samples.iter().any(|sample| sample.arc > rim) {
             bail!("its region holds no part of the mesh beyond its root");
         }
@@ -113,7 +129,8 @@ impl Field {
     pub fn make_rigid(&mut self, surface: &Surface, points: &[u32]) {
         let mut marked = vec![false; surface.point_of.len()];
         points.iter().for_each(|&point| marked[point as usize] = true);
-        let mut border: Vec<u32> = points.iter().copied().filter(|&p| surface.neighbours(p).any(|n| !marked[n as usize])).collect();
+        let mut border: Vec<u32> =
+            points.iter().copied().filter(|&p| surface.neighbours(p).any(|n| !marked[n as usize])).collect();
         if !points.iter().any(|&point| self.arc_at(point).is_some()) {
             return;
         }
@@ -125,8 +142,12 @@ impl Field {
         let arcs = arcs.iter().map(|arc| arc.clamp(self.rim, Spine(&self.joints).length()));
         let anchor = arcs.clone().sum::<f32>() / arcs.len() as f32;
         let margin = 2.5 * arcs.map(|arc| (arc - anchor).abs()).fold(1e-4 * surface.size(), f32::max);
-        let around = surface.march(border.drain(..).map(|point| (point, 0.0)), margin, |point| !marked[point as usize]);
-        let around = around.iter().filter(|r| r.from != r.point).map(|r| (r.point, potential(r.distance / margin), 0.0));
+        let around = surface
+            .march(border.drain(..).map(|point| (point, 0.0)), margin, |point| !marked[point as usize]);
+        let around = around
+            .iter()
+            .filter(|r| r.from != r.point)
+            .map(|r| (r.point, potential(r.distance / margin), 0.0));
         self.settle(anchor, points.iter().map(|&point| (point, 1.0, f32::INFINITY)).chain(around));
     }
 
@@ -155,6 +176,8 @@ pub fn gradient(surface: &Surface, point: u32, values: &[f32]) -> Vec3 {
 /// `at_cut`, and every other point on the region's edge, which is taken to lie on the edge itself.
 fn edge_seeds(surface: &Surface, inside: &[bool], at_cut: Vec<(u32, f32)>) -> Vec<(u32, f32)> {
     let at_cut: foldhash::HashMap<u32, f32> = at_cut.into_iter().collect();
-    let on_edge = surface.points().filter(|&p| inside[p as usize] && surface.neighbours(p).any(|n| !inside[n as usize]));
+    let on_edge = surface
+        .points()
+        .filter(|&p| inside[p as usize] && surface.neighbours(p).any(|n| !inside[n as usize]));
     on_edge.map(|point| (point, at_cut.get(&point).copied().unwrap_or(0.0))).collect()
 }

@@ -19,11 +19,13 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub const STILL: Self = Self { from: Vec3::ZERO, to: Vec3::ZERO, rotation: Quat::IDENTITY, stretch: None, varies: false };
+    pub const STILL: Self =
+        Self { from: Vec3::ZERO, to: Vec3::ZERO, rotation: Quat::IDENTITY, stretch: None, varies: false };
 
     #[inline]
     pub fn vector(&self, vector: Vec3) -> Vec3 {
-        self.rotation * self.stretch.map_or(vector, |(axes, factors)| axes * (axes.conjugate() * vector * factors))
+        self.rotation
+            * self.stretch.map_or(vector, |(axes, factors)| axes * (axes.conjugate() * vector * factors))
     }
 
     #[inline]
@@ -52,8 +54,14 @@ pub fn partial_rotation(rotation: Vec3, share: f32) -> Quat {
     let half = 0.5 * share * angle;
     let x = half - PI * (half / PI + 0.5) as i32 as f32;
     let s = x * x;
-    let sine = x * (1.0 - s * (1.0 / 6.0 - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s * (1.0 / 362_880.0 - s / 39_916_800.0)))));
-    let cosine = 1.0 - s * (0.5 - s * (1.0 / 24.0 - s * (1.0 / 720.0 - s * (1.0 / 40_320.0 - s * (1.0 / 3_628_800.0 - s / 479_001_600.0)))));
+    let sine = x
+        * (1.0
+            - s * (1.0 / 6.0
+                - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s * (1.0 / 362_880.0 - s / 39_916_800.0)))));
+    let cosine = 1.0
+        - s * (0.5
+            - s * (1.0 / 24.0
+                - s * (1.0 / 720.0 - s * (1.0 / 40_320.0 - s * (1.0 / 3_628_800.0 - s / 479_001_600.0)))));
     Quat::from_vec4((rotation * (sine / angle)).extend(cosine))
 }
 
@@ -111,7 +119,8 @@ impl Posture {
             let station = (at as usize).min(STATIONS - 1);
             let [a, b] = [0, 1].map(|i| self.stations[limb.first_station as usize + station + i]);
             let (u, v) = (at - station as f32, 1.0 - (at - station as f32));
-            let drift = (a.drift * (1.0 + 2.0 * u) + a.slope * u) * (v * v) + (b.drift * (1.0 + 2.0 * v) - b.slope * v) * (u * u);
+            let drift = (a.drift * (1.0 + 2.0 * u) + a.slope * u) * (v * v)
+                + (b.drift * (1.0 + 2.0 * v) - b.slope * v) * (u * u);
             frame.to += drift.truncate();
             frame.rotation = partial_rotation(limb.bend, weight) * frame.rotation;
         }
@@ -131,7 +140,8 @@ pub fn displace(mut frame: Frame, limb: &PosedLimb, tangent: Vec3, arc: f32) -> 
         // The rotation correction. A section that is pushed back on itself must not flip over.
         let (old, lean) = (frame.rotation * tangent, limb.shift * ramp_slope(arc, limb.rim, limb.length));
         let new = (lean + old * (1.0 + (-0.9 - old.dot(lean)).max(0.0))).normalize();
-        frame.rotation = Quat::from_vec4(old.cross(new).extend(1.0 + old.dot(new))).normalize() * frame.rotation;
+        frame.rotation =
+            Quat::from_vec4(old.cross(new).extend(1.0 + old.dot(new))).normalize() * frame.rotation;
     }
     frame
 }

@@ -21,7 +21,10 @@ pub fn sleeves(profile: &Profile, selection: &Selection) -> Vec<u32> {
         let (near, past_rim) = along.fold((0, false), |(near, past), (arc, girths)| {
             (near + usize::from(girths < 1.6), past || (girths < 1.6 && arc > selection.rim))
         });
-        let is_skin = || wrapping.contains(&surface.shell_of[shell[0] as usize]) || shell.iter().any(|&p| surface.is_on_border(p));
+        let is_skin = || {
+            wrapping.contains(&surface.shell_of[shell[0] as usize])
+                || shell.iter().any(|&p| surface.is_on_border(p))
+        };
         past_rim && near * 3 > samples().count() * 2 && is_skin()
     };
     free_shells(profile, selection).filter(is_sleeve).flatten().copied().collect()
@@ -35,7 +38,8 @@ pub fn props(profile: &Profile, selection: &Selection, arcs: &[f32]) -> Vec<(u32
         return Vec::new();
     }
     let (limb, body) = (shells.len(), shells.len() + 1);
-    let index_of: HashMap<u32, usize> = shells.iter().map(|shell| surface.shell_of[shell[0] as usize]).zip(0..).collect();
+    let index_of: HashMap<u32, usize> =
+        shells.iter().map(|shell| surface.shell_of[shell[0] as usize]).zip(0..).collect();
     // What the limb touches with its very base is its socket, not its load.
     let socket = selection.rim + profile.size_at(0.0, selection.rim).0.min(0.2 * profile.spine.length());
     let holder = |point: u32| match index_of.get(&surface.shell_of[point as usize]) {
@@ -67,7 +71,11 @@ pub fn props(profile: &Profile, selection: &Selection, arcs: &[f32]) -> Vec<(u32
         let offer = |offers: &mut BinaryHeap<_>, from: usize, fate: Option<f32>| {
             for (&to, &(contacts, arc_sum)) in grips[from].iter().filter(|grip| *grip.0 < limb) {
                 let fate = if from == limb { Some(arc_sum / contacts as f32) } else { fate };
-                offers.push((contacts * if fate.is_none() { BODY_GRIP } else { 1 }, to, fate.map(f32::to_bits)));
+                offers.push((
+                    contacts * if fate.is_none() { BODY_GRIP } else { 1 },
+                    to,
+                    fate.map(f32::to_bits),
+                ));
             }
         };
         for (seed, fate) in seeds {
@@ -89,7 +97,8 @@ pub fn props(profile: &Profile, selection: &Selection, arcs: &[f32]) -> Vec<(u32
         if fates[index].is_none() {
             let bounds = surface.mesh.bounds_of(shell);
             let (arc, girths) = profile.place(bounds.center(), selection.rim);
-            let rides = arc > socket && girths < 1.6 && bounds.size() < 4.0 * profile.size_at(arc, selection.rim).1;
+            let rides =
+                arc > socket && girths < 1.6 && bounds.size() < 4.0 * profile.size_at(arc, selection.rim).1;
             spread(&mut fates, vec![(index, rides.then_some(arc))]);
         }
     }
@@ -100,8 +109,10 @@ pub fn props(profile: &Profile, selection: &Selection, arcs: &[f32]) -> Vec<(u32
 /// The shells of which no point is taken, or was refused.
 fn free_shells<'a>(profile: &Profile<'a>, selection: &Selection) -> impl Iterator<Item = &'a Vec<u32>> {
     let surface = profile.surface;
-    let refused: HashSet<u32> = selection.refused.iter().map(|&point| surface.shell_of[point as usize]).collect();
+    let refused: HashSet<u32> =
+        selection.refused.iter().map(|&point| surface.shell_of[point as usize]).collect();
     surface.shells().iter().filter(move |shell| {
-        !refused.contains(&surface.shell_of[shell[0] as usize]) && !shell.iter().any(|&point| selection.inside[point as usize])
+        !refused.contains(&surface.shell_of[shell[0] as usize])
+            && !shell.iter().any(|&point| selection.inside[point as usize])
     })
 }

@@ -11,9 +11,15 @@ impl Skeleton {
         let mirrored: Vec<Vec3> = twin.joints.iter().map(|&joint| plane.mirror(joint)).collect();
         twin.joints = center_joints(surface, &mirrored);
         twin.parent = twin.parent.map(|parent| self.twin_of(parent, plane).unwrap_or(parent));
-        twin.region.strokes.iter_mut().for_each(|(Stroke::Add(area) | Stroke::Subtract(area))| area.mirror(plane));
+        twin.region
+            .strokes
+            .iter_mut()
+            .for_each(|(Stroke::Add(area) | Stroke::Subtract(area))| area.mirror(plane));
         let sides = [("left", "right"), ("Left", "Right")].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
-        let name = sides.filter(|(side, _)| twin.name.contains(side)).map(|(side, other)| twin.name.replace(side, other)).next();
+        let name = sides
+            .filter(|(side, _)| twin.name.contains(side))
+            .map(|(side, other)| twin.name.replace(side, other))
+            .next();
         twin.name = self.free_name(&name.unwrap_or_else(|| format!("{} mirrored", twin.name)));
         twin.id = self.add_limb("", Vec::new());
         *self.limbs.last_mut()? = twin;
@@ -24,7 +30,10 @@ impl Skeleton {
     pub fn twin_of(&self, id: LimbId, plane: Plane) -> Option<LimbId> {
         let joints = &self.limb(id)?.joints;
         let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        let misfit = |other: &[Vec3]| joints.iter().zip(other).map(|(&a, &b)| plane.mirror(a).distance(b)).sum::<f32>() / joints.len() as f32;
+        let misfit = |other: &[Vec3]| {
+            joints.iter().zip(other).map(|(&a, &b)| plane.mirror(a).distance(b)).sum::<f32>()
+                / joints.len() as f32
+        };
         let alike = self.limbs.iter().filter(|other| other.joints.len() == joints.len());
         let best = alike.min_by(|a, b| misfit(&a.joints).total_cmp(&misfit(&b.joints)))?;
         (misfit(&best.joints) < 0.35 * length).then_some(best.id)
@@ -48,7 +57,9 @@ fn mirror_rotation(rotation: Vec3, plane: Plane) -> Vec3 {
 impl LimbPose {
     /// The pose in which this limb's twin is its mirror image.
     pub fn mirrored(&self, plane: Plane) -> Self {
-        let turn = |(&joint, turn): (&usize, &Quat)| (joint, Quat::from_vec4(mirror_rotation(turn.xyz(), plane).extend(turn.w)));
+        let turn = |(&joint, turn): (&usize, &Quat)| {
+            (joint, Quat::from_vec4(mirror_rotation(turn.xyz(), plane).extend(turn.w)))
+        };
         Self {
             scale: self.scale,
             twist: -self.twist,

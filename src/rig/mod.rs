@@ -137,12 +137,21 @@ impl Rig {
         let limb_fits = |(index, limb): (usize, &Limb)| {
             limb.parent.is_none_or(|parent| parent < index)
                 && self.links.get(limb.moves.clone()).is_some()
-                && self.joints.get(limb.joints.clone()).is_some_and(|joints| joints.len() > 1 && Spine(joints).length() > limb.rim.max(0.0))
+                && self
+                    .joints
+                    .get(limb.joints.clone())
+                    .is_some_and(|joints| joints.len() > 1 && Spine(joints).length() > limb.rim.max(0.0))
         };
-        let link_fits = |link: &Link, before: usize| (link.limb as usize) < self.limbs.len() && (link.next == Link::LAST || (link.next as usize) < before);
+        let link_fits = |link: &Link, before: usize| {
+            (link.limb as usize) < self.limbs.len()
+                && (link.next == Link::LAST || (link.next as usize) < before)
+        };
         let vertex_fits = |vertex: u32| (vertex as usize) < self.mesh.positions.len();
         self.limbs.iter().enumerate().all(limb_fits)
-            && self.links.iter().all(|link| link_fits(link, self.further_links.len()) && vertex_fits(link.vertex))
+            && self
+                .links
+                .iter()
+                .all(|link| link_fits(link, self.further_links.len()) && vertex_fits(link.vertex))
             && self.links.is_sorted_by_key(|link| link.limb)
             && self.further_links.iter().enumerate().all(|(at, link)| link_fits(link, at))
             && self.bridges.iter().flat_map(|bridge| &bridge.1).all(|&vertex| vertex_fits(vertex))
@@ -150,7 +159,10 @@ impl Rig {
 
     /// The index of a limb.
     pub fn index_of(&self, id: LimbId) -> Option<usize> {
-        self.index_of.get_or_init(|| self.limbs.iter().map(|limb| limb.id).zip(0..).collect()).get(&id).copied()
+        self.index_of
+            .get_or_init(|| self.limbs.iter().map(|limb| limb.id).zip(0..).collect())
+            .get(&id)
+            .copied()
     }
 
     /// The spine of the limb at `index`.
@@ -173,9 +185,13 @@ impl Rig {
         if from.wind != to.wind || from.pulls != to.pulls {
             return 0..self.links.len();
         }
-        let changed = from.limbs.keys().chain(to.limbs.keys()).filter(|id| from.limbs.get(id) != to.limbs.get(id));
+        let changed =
+            from.limbs.keys().chain(to.limbs.keys()).filter(|id| from.limbs.get(id) != to.limbs.get(id));
         let ranges = changed.filter_map(|&id| self.index_of(id)).map(|index| self.limbs[index].moves.clone());
-        ranges.filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
+        ranges
+            .filter(|range| !range.is_empty())
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+            .unwrap_or(0..0)
     }
 
     /// (vertex, weight) over a limb's region: the weight of a turn at `joint`, or else of the whole limb.
@@ -183,7 +199,8 @@ impl Rig {
         let (limb, spine) = (&self.limbs[index], self.spine(index));
         let ramp = joint.map_or(limb.rim..spine.length(), |joint| spine.ramp(joint, limb.rim, 1.0));
         self.links[limb.moves.clone()].iter().filter_map(move |first| {
-            let mut link = *self.chain(first).find(|link| link.limb as usize == index || link.next == Link::LAST)?;
+            let mut link =
+                *self.chain(first).find(|link| link.limb as usize == index || link.next == Link::LAST)?;
             while link.limb as usize != index {
                 let carried = &self.limbs[link.limb as usize];
                 (link.limb, link.arc) = (carried.parent? as u32, carried.anchor);

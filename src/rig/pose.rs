@@ -96,15 +96,22 @@ impl Pose {
             Edit::Scale(factors) => posed.scale *= factors,
             Edit::Twist(radians) => posed.twist += radians,
             Edit::Bend(rotation) => posed.bend += rotation,
-            Edit::Turn { joint, .. } if joint >= tip => bail!("joint {joint} cannot turn: joints 0 to {} can, and joint {tip} is the tip", tip - 1),
+            Edit::Turn { joint, .. } if joint >= tip => {
+                bail!("joint {joint} cannot turn: joints 0 to {} can, and joint {tip} is the tip", tip - 1)
+            }
             Edit::Turn { joint, rotation } => posed.turn(joint, Quat::from_scaled_axis(rotation)),
             Edit::Rotate(rotation) => posed.rotate += rotation,
             Edit::MoveBy(by) => posed.shift += by,
-            Edit::Reach { joint: Some(joint), .. } if !(1..=tip).contains(&joint) => bail!("joint {joint} cannot reach: joints 1 to {tip} can"),
-            Edit::Reach { joint, to, pole } => posed = reach::solve(rig, self, index, joint.unwrap_or(tip), to, pole),
+            Edit::Reach { joint: Some(joint), .. } if !(1..=tip).contains(&joint) => {
+                bail!("joint {joint} cannot reach: joints 1 to {tip} can")
+            }
+            Edit::Reach { joint, to, pole } => {
+                posed = reach::solve(rig, self, index, joint.unwrap_or(tip), to, pole)
+            }
             Edit::MoveTo(to) => {
                 let posture = Posture::new(rig, self);
-                posed.shift += posture.carrier(index).inverse().transform_vector3(to - posture.joint(rig, index, tip).0);
+                posed.shift +=
+                    posture.carrier(index).inverse().transform_vector3(to - posture.joint(rig, index, tip).0);
             }
         }
         self.set_limb(limb, posed);

@@ -92,7 +92,8 @@ impl Posture {
             let (posed, spine) = (pose.limbs.get(&limb.id).unwrap_or(&rest), rig.spine(index));
             let carrier = limb.parent.and_then(|parent| posture.motion(rig, parent, limb.anchor, limb.root));
             let (carried_root, axes) = carrier.unwrap_or((limb.root, Mat3::IDENTITY));
-            let uses_spine = (posed.scale, posed.twist, posed.bend, posed.shift) != (Vec3::ONE, 0.0, Vec3::ZERO, Vec3::ZERO);
+            let uses_spine = (posed.scale, posed.twist, posed.bend, posed.shift)
+                != (Vec3::ONE, 0.0, Vec3::ZERO, Vec3::ZERO);
             let rotate = posed.rotate + pose.wind.sway(limb, spine);
             let mut record = PosedLimb {
                 root: limb.root,
@@ -112,7 +113,8 @@ impl Posture {
                 rotate,
                 first_station: posture.stations.len() as u32,
                 shift: posed.shift,
-                flags: u32::from(carrier.is_some()) * PosedLimb::CARRIED + u32::from(uses_spine) * PosedLimb::USES_SPINE,
+                flags: u32::from(carrier.is_some()) * PosedLimb::CARRIED
+                    + u32::from(uses_spine) * PosedLimb::USES_SPINE,
                 still_until: if uses_spine || rotate != Vec3::ZERO { limb.rim } else { f32::MAX },
                 padding: [0; 3],
             };
@@ -132,7 +134,8 @@ impl Posture {
             let arc = limb.rim + station * step;
             let (weight, (center, axes)) = (ramp(arc, limb.rim, limb.length), spine.section(arc));
             let stretch = limb.scale.z - 1.0;
-            let velocity = axes * Vec3::Z * (1.0 + weight * stretch) + center * ramp_slope(arc, limb.rim, limb.length) * stretch;
+            let velocity = axes * Vec3::Z * (1.0 + weight * stretch)
+                + center * ramp_slope(arc, limb.rim, limb.length) * stretch;
             ((partial_rotation(limb.bend, weight) * velocity - velocity) * step).extend(0.0)
         };
         let mut drift = Vec4::ZERO;
@@ -146,15 +149,28 @@ impl Posture {
         let (mut settled, mut settled_shift, mut settled_from) = (Quat::IDENTITY, Vec3::ZERO, f32::MIN);
         for &joint in posed.turns.keys().filter(|&&joint| joint + 1 < spine.0.len()) {
             let (shaped, _) = self.shape(limb, spine, spine.0[joint].arc, 1.0);
-            let (pivot, rotation) = (shaped.point(spine.0[joint].offset), shaped.rotation * posed.turn_vector(joint));
+            let (pivot, rotation) =
+                (shaped.point(spine.0[joint].offset), shaped.rotation * posed.turn_vector(joint));
             let std::ops::Range { start, end } = spine.ramp(joint, limb.rim, rotation.length());
             let whole = Quat::from_scaled_axis(rotation);
             settled_shift += settled * (pivot - whole * pivot);
             (settled, settled_from) = (settled * whole, settled_from.max(end));
-            let swell = (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness)).clamp(-MOST_SWELL, MOST_SWELL);
+            let swell =
+                (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness)).clamp(-MOST_SWELL, MOST_SWELL);
             // Too little to see is not worth finding the spine for.
             let (joint, swell) = (joint as u32, swell - swell.clamp(-0.003, 0.003));
-            self.turns.push(Turn { pivot, start, rotation, end, settled, settled_shift, settled_from, joint, swell, padding: [0; 2] });
+            self.turns.push(Turn {
+                pivot,
+                start,
+                rotation,
+                end,
+                settled,
+                settled_shift,
+                settled_from,
+                joint,
+                swell,
+                padding: [0; 2],
+            });
             limb.turn_count += 1;
             limb.still_until = limb.still_until.min(start);
         }
@@ -163,16 +179,25 @@ impl Posture {
     /// Where the section of limb `index` at `arc` takes `point`, and the axes there. None if it is at rest.
     pub fn motion(&self, rig: &Rig, index: usize, arc: f32, point: Vec3) -> Option<(Vec3, Mat3)> {
         let limb = &self.limbs[index];
-        let frame = self.frame(limb, rig.spine(index), arc).or((limb.flags & PosedLimb::CARRIED != 0).then_some(Frame::STILL))?;
+        let frame = self
+            .frame(limb, rig.spine(index), arc)
+            .or((limb.flags & PosedLimb::CARRIED != 0).then_some(Frame::STILL))?;
         let axes = limb.carried_axes();
-        Some((limb.carried_root + axes * frame.point(point - limb.root), axes * Mat3::from(frame.affine().matrix3)))
+        Some((
+            limb.carried_root + axes * frame.point(point - limb.root),
+            axes * Mat3::from(frame.affine().matrix3),
+        ))
     }
 
     /// Whether any limb needs its spine, has a turn, or rotates.
     pub(crate) fn features(&self) -> [bool; 3] {
         let any = |has: fn(&PosedLimb) -> bool| self.limbs.iter().any(has);
         let swells = self.turns.iter().any(|turn| turn.swell != 0.0);
-[swells || any(|limb| limb.flags & PosedLimb::USES_SPINE != 0), !self.turns.is_empty(), any(|limb| limb.rotate != Vec3::ZERO)]
+        [
+            swells || any(|limb| limb.flags & PosedLimb::USES_SPINE != 0),
+            !self.turns.is_empty(),
+            any(|limb| limb.rotate != Vec3::ZERO),
+        ]
     }
 
     /// What the limb's ancestors do to it, from coordinates about its root to the model's.

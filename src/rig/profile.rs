@@ -22,9 +22,14 @@ impl<'a> Profile<'a> {
     pub fn new(surface: &'a Surface, spine: Spine<'a>, root: Vec3) -> Option<Self> {
         let mut profile = Self { surface, spine, root, stations: Vec::new(), sizes: Vec::new() };
         profile.stations = (0..STATIONS).map(|station| profile.section(profile.arc_of(station))).collect();
-        let found: Vec<(usize, (f32, f32))> =
-            profile.stations.iter().enumerate().filter_map(|(station, rings)| Some((station, size(rings)?))).collect();
-        let nearest = |station: usize| found.iter().min_by_key(|found| found.0.abs_diff(station)).map(|found| found.1);
+        let found: Vec<(usize, (f32, f32))> = profile
+            .stations
+            .iter()
+            .enumerate()
+            .filter_map(|(station, rings)| Some((station, size(rings)?)))
+            .collect();
+        let nearest =
+            |station: usize| found.iter().min_by_key(|found| found.0.abs_diff(station)).map(|found| found.1);
         profile.sizes = (0..STATIONS).map(nearest).collect::<Option<_>>()?;
         Some(profile)
     }
@@ -44,7 +49,11 @@ impl<'a> Profile<'a> {
         // Most limbs are slender, and a short reach spares slicing the whole body.
         let reach = 0.5 * self.spine.length();
         let near = self.surface.section(center, normal, reach);
-        if near.iter().any(|ring| ring.closed) { near } else { self.surface.section(center, normal, 6.0 * reach) }
+        if near.iter().any(|ring| ring.closed) {
+            near
+        } else {
+            self.surface.section(center, normal, 6.0 * reach)
+        }
     }
 
     /// (radius, girth) at `arc`, though never taken from the body behind `rim`.
@@ -60,7 +69,8 @@ impl<'a> Profile<'a> {
     pub fn place(&self, position: Vec3, rim: f32) -> (f32, f32) {
         let (arc, distance) = self.spine.nearest(position - self.root);
         // A tip that tapers to nothing says little about what lies around it.
-        let girth = self.size_at(arc, rim).1.max(self.size_at(arc.min(0.75 * self.spine.length()), rim).1 * 0.7);
+        let girth =
+            self.size_at(arc, rim).1.max(self.size_at(arc.min(0.75 * self.spine.length()), rim).1 * 0.7);
         (arc, distance / girth)
     }
 
@@ -69,12 +79,21 @@ impl<'a> Profile<'a> {
         let (mut gain, mut yield_per_share) = (Vec3::ZERO, f32::MIN_POSITIVE);
         for step in 0..STATIONS {
             let arc = ramp.start + (ramp.end - ramp.start) * (step as f32 + 0.5) / STATIONS as f32;
-            let station = ((arc / self.arc_of(1)).round() as usize).max((rim / self.arc_of(1)).ceil() as usize).min(STATIONS - 1);
-            let Some(ring) = self.stations[station].last().filter(|ring| ring.farthest < 3.0 * ring.radius()) else { continue };
+            let station = ((arc / self.arc_of(1)).round() as usize)
+                .max((rim / self.arc_of(1)).ceil() as usize)
+                .min(STATIONS - 1);
+            let Some(ring) = self.stations[station].last().filter(|ring| ring.farthest < 3.0 * ring.radius())
+            else {
+                continue;
+            };
             let (center, normal) = self.plane(arc);
-            let (middle, area) = (center + (ring.centroid - self.plane(self.arc_of(station)).0), (ring.radius() / self.spine.length()).powi(2));
+            let (middle, area) = (
+                center + (ring.centroid - self.plane(self.arc_of(station)).0),
+                (ring.radius() / self.spine.length()).powi(2),
+            );
             let weight = potential::ramp(arc, ramp.start, ramp.end);
-            gain += (middle - pivot).cross(normal) * (area * potential::ramp_slope(arc, ramp.start, ramp.end));
+            gain +=
+                (middle - pivot).cross(normal) * (area * potential::ramp_slope(arc, ramp.start, ramp.end));
             yield_per_share += 2.0 * area * 4.0 * weight * (1.0 - weight);
         }
         gain / yield_per_share
@@ -92,12 +111,16 @@ impl<'a> Profile<'a> {
             let Some(ring) = rings.last() else { return true };
             let further = (0..=last).filter(|&station| self.arc_of(station) > arc);
             // A limb may flare toward the body like a cone, but a ring that takes in the body leaps.
-            let mut flares = further.filter_map(|station| Some((self.arc_of(station) - arc, self.stations[station].last()?)));
+            let mut flares = further
+                .filter_map(|station| Some((self.arc_of(station) - arc, self.stations[station].last()?)));
             let round = ring.surrounds() && ring.farthest < 1.3 * ring.nearest;
             round || flares.all(|(gap, further)| ring.farthest <= 1.25 * further.farthest + 0.7 * gap)
         };
-        let station = (0..last).find(|&station| is_clear(self.arc_of(station), &self.stations[station])).unwrap_or(last);
-        let (mut blocked, mut clear) = (self.arc_of(station.max(1) - 1), (self.arc_of(station), self.stations[station].clone()));
+        let station = (0..last)
+            .find(|&station| is_clear(self.arc_of(station), &self.stations[station]))
+            .unwrap_or(last);
+        let (mut blocked, mut clear) =
+            (self.arc_of(station.max(1) - 1), (self.arc_of(station), self.stations[station].clone()));
         for _ in 0..if station > 0 { 3 } else { 0 } {
             let arc = blocked.midpoint(clear.0);
             let rings = self.section(arc);

@@ -38,7 +38,12 @@ impl Pull {
     fn frame(&self, distance: f32) -> Frame {
         let weight = potential(distance);
         let stretch = Some((Quat::IDENTITY, Vec3::splat(1.0 + weight * (self.factor - 1.0))));
-        Frame { to: self.by * weight, rotation: partial_rotation(self.rotation, weight), stretch, ..Frame::STILL }
+        Frame {
+            to: self.by * weight,
+            rotation: partial_rotation(self.rotation, weight),
+            stretch,
+            ..Frame::STILL
+        }
     }
 }
 
@@ -84,7 +89,11 @@ pub struct Pulls {
 impl Pulls {
     /// Positions and normals after all pulls but the last, and after that too once it is applied.
     pub fn shape<'a>(&'a self, rig: &'a Rig) -> (&'a [Vec3], &'a [Vec3]) {
-        if self.list.is_empty() { (&rig.mesh.positions, &rig.mesh.normals) } else { (&self.shape.positions, &self.shape.normals) }
+        if self.list.is_empty() {
+            (&rig.mesh.positions, &rig.mesh.normals)
+        } else {
+            (&self.shape.positions, &self.shape.normals)
+        }
     }
 
     /// Makes ready for `wanted`, redoing as little as it can.
@@ -114,7 +123,11 @@ impl Pulls {
         let Some(pull) = self.list.last() else { return };
         for grabbed in &self.grabbed {
             let mut patch = Patch::new(grabbed.offset, grabbed.normal);
-            patch.carry(&pull.frame(grabbed.distance), Some(pull.frame(grabbed.distance + STEP)), grabbed.gradient / STEP);
+            patch.carry(
+                &pull.frame(grabbed.distance),
+                Some(pull.frame(grabbed.distance + STEP)),
+                grabbed.gradient / STEP,
+            );
             self.shape.positions[grabbed.vertex as usize] = self.pivot + patch.position;
             self.shape.normals[grabbed.vertex as usize] = patch.normal(grabbed.normal);
         }
@@ -135,7 +148,9 @@ impl Pulls {
         for reached in surface.march(seeds, pull.radius, |_| true) {
             distances[reached.point as usize] = reached.distance / pull.radius;
         }
-        for (&point, vertex) in surface.point_of.iter().zip(0..).filter(|(point, _)| distances[**point as usize] < 1.0) {
+        for (&point, vertex) in
+            surface.point_of.iter().zip(0..).filter(|(point, _)| distances[**point as usize] < 1.0)
+        {
             self.grabbed.push(Grabbed {
                 offset: self.shape.positions[vertex as usize] - self.pivot,
                 vertex,

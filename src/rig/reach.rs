@@ -21,7 +21,8 @@ pub fn solve(rig: &Rig, pose: &Pose, index: usize, joint: usize, to: Vec3, pole:
     for round in 0..if rigid { 1 } else { 12 } {
         let posture = Posture::new(rig, &pose);
         let local = |point: Vec3| posture.carrier(index).inverse().transform_point3(point);
-        let (points, axes): (Vec<Vec3>, Vec<Quat>) = (0..=joint).map(|j| posture.joint_from_root(rig, index, j)).unzip();
+        let (points, axes): (Vec<Vec3>, Vec<Quat>) =
+            (0..=joint).map(|j| posture.joint_from_root(rig, index, j)).unzip();
         let mut chain = Chain { turns: vec![Quat::IDENTITY; joint], points };
         let target = local(to);
         if joint > 3 && round == 0 {
@@ -63,7 +64,8 @@ impl Chain {
     /// Turns each joint by a rotation vector, given as the chain now stands.
     fn turned(&self, rotation: impl Fn(usize) -> Vec3) -> Self {
         let turns = self.placed().into_iter().zip(&self.turns).enumerate();
-        let turns = turns.map(|(j, ((_, above), &turn))| Quat::from_scaled_axis(above.conjugate() * rotation(j)) * turn);
+        let turns = turns
+            .map(|(j, ((_, above), &turn))| Quat::from_scaled_axis(above.conjugate() * rotation(j)) * turn);
         Self { points: self.points.clone(), turns: turns.collect() }
     }
 
@@ -105,12 +107,15 @@ impl Chain {
         let opens = wanted > self.span_vector().length();
         let full_change = |j: usize| match bend(j) {
             bend if opens => -bend,
-            bend if count > 3 || bend.length() < STRAIGHT => side * (TIGHTEST - bend.length()) * leverage(j) / strongest,
+            bend if count > 3 || bend.length() < STRAIGHT => {
+                side * (TIGHTEST - bend.length()) * leverage(j) / strongest
+            }
             bend => bend.normalize() * (TIGHTEST - bend.length()).max(0.0) * leverage(j) / strongest,
         };
         let changes: Vec<Vec3> = (0..count).map(full_change).collect();
         let at = |share: f32| self.turned(|j| changes[j] * share);
-        let short_by = |share: f32| (wanted - at(share).span_vector().length()) * if opens { 1.0 } else { -1.0 };
+        let short_by =
+            |share: f32| (wanted - at(share).span_vector().length()) * if opens { 1.0 } else { -1.0 };
         let steps = (0..=48).map(|step| step as f32 / 48.0);
         let share = match steps.clone().find(|&share| short_by(share) <= 1e-6 * total) {
             Some(0.0) => 0.0,
@@ -129,14 +134,19 @@ impl Chain {
     /// Points the chain at `target`, and rolls it about that line so that it bows toward `pole`.
     fn swing(&mut self, target: Vec3, pole: Option<Vec3>) {
         let root = self.points[0];
-        let (Some(from), Some(to)) = (self.span_vector().try_normalize(), (target - root).try_normalize()) else { return };
+        let (Some(from), Some(to)) = (self.span_vector().try_normalize(), (target - root).try_normalize())
+        else {
+            return;
+        };
         // Doubles, because in floats a swing of under a thousandth of a radian counts as none.
         let swing = glam::DQuat::from_rotation_arc(from.as_dvec3().normalize(), to.as_dvec3().normalize());
         self.turns[0] = swing.as_quat() * self.turns[0];
         if let Some(pole) = pole {
-            let bow: Vec3 = self.placed().iter().map(|placed| (placed.0 - root).reject_from_normalized(to)).sum();
+            let bow: Vec3 =
+                self.placed().iter().map(|placed| (placed.0 - root).reject_from_normalized(to)).sum();
             let wanted = (pole - root).reject_from_normalized(to);
-            self.turns[0] = Quat::from_axis_angle(to, bow.cross(wanted).dot(to).atan2(bow.dot(wanted))) * self.turns[0];
+            self.turns[0] =
+                Quat::from_axis_angle(to, bow.cross(wanted).dot(to).atan2(bow.dot(wanted))) * self.turns[0];
         }
     }
 }

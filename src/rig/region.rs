@@ -25,7 +25,14 @@ pub struct Selection {
 pub fn select(profile: &Profile, region: &Region) -> Selection {
     let surface = profile.surface;
     let inside = vec![false; surface.point_of.len()];
-    let mut selection = Selection { inside, rim: 0.0, at_cut: Vec::new(), behind_cut: Vec::new(), bridge: Vec::new(), refused: Vec::new() };
+    let mut selection = Selection {
+        inside,
+        rim: 0.0,
+        at_cut: Vec::new(),
+        behind_cut: Vec::new(),
+        bridge: Vec::new(),
+        refused: Vec::new(),
+    };
     match region.start {
         RegionStart::Auto => flood_from_cut(profile, &mut selection),
         RegionStart::All => surface.points().for_each(|point| selection.inside[point as usize] = true),
@@ -59,7 +66,9 @@ fn flood_from_cut(profile: &Profile, selection: &mut Selection) {
         behind().for_each(|point| inside[point as usize] = true);
         let found = surface.flood(ahead(), inside, |_, to| passes(to));
         behind().for_each(|point| inside[point as usize] = false);
-        let came_round = behind().flat_map(|point| surface.neighbours(point)).any(|n| inside[n as usize] && height(n) <= 0.0);
+        let came_round = behind()
+            .flat_map(|point| surface.neighbours(point))
+            .any(|n| inside[n as usize] && height(n) <= 0.0);
         (found, came_round)
     };
     if flood(&|_| true).1 {
@@ -71,8 +80,14 @@ fn flood_from_cut(profile: &Profile, selection: &mut Selection) {
         flood(&hugs);
         let mut taken = inside.clone();
         let body = surface.flood(behind(), &mut taken, |_, _| true);
-        let far_from_cut = |&point: &u32| profile.place(surface.position(point), rim).0 > rim + profile.size_at(rim, rim).0;
-        selection.bridge = body.iter().flat_map(|&point| surface.neighbours(point)).filter(|&n| inside[n as usize]).filter(far_from_cut).collect();
+        let far_from_cut =
+            |&point: &u32| profile.place(surface.position(point), rim).0 > rim + profile.size_at(rim, rim).0;
+        selection.bridge = body
+            .iter()
+            .flat_map(|&point| surface.neighbours(point))
+            .filter(|&n| inside[n as usize])
+            .filter(far_from_cut)
+            .collect();
         selection.bridge.sort_unstable();
         selection.bridge.dedup();
         inside.fill(false);
@@ -91,7 +106,8 @@ fn drop_strays(profile: &Profile, selection: &mut Selection) {
     let mut seen: Vec<bool> = selection.inside.iter().map(|&inside| !inside).collect();
     for start in surface.points() {
         let piece = surface.flood([start], &mut seen, |_, _| true);
-        let is_cut_out = piece.iter().flat_map(|&point| surface.neighbours(point)).any(|n| !selection.inside[n as usize]);
+        let is_cut_out =
+            piece.iter().flat_map(|&point| surface.neighbours(point)).any(|n| !selection.inside[n as usize]);
         let on_limb = |&point: &u32| profile.place(surface.position(point), selection.rim).1 < 1.05;
         if is_cut_out && !piece.iter().any(on_limb) {
             piece.iter().for_each(|&point| selection.inside[point as usize] = false);

@@ -154,14 +154,26 @@ impl LimbSpec {
         if let Some(joint) = self.joints.iter().position(|joint| !joint.is_finite()) {
             bail!("joint {joint} is not a finite position");
         }
-        if let Some(joint) = self.joints.iter().position(|&joint| model.distance(joint) > 0.25 * model.size()) {
-            bail!("joint {joint} at {} is far from the mesh, which spans {} to {}", self.joints[joint], model.min, model.max);
+        if let Some(joint) = self.joints.iter().position(|&joint| model.distance(joint) > 0.25 * model.size())
+        {
+            bail!(
+                "joint {joint} at {} is far from the mesh, which spans {} to {}",
+                self.joints[joint],
+                model.min,
+                model.max
+            );
         }
-        if let Some(joint) = self.joints.windows(2).position(|pair| pair[0].distance(pair[1]) <= 1e-5 * model.size()) {
+        if let Some(joint) =
+            self.joints.windows(2).position(|pair| pair[0].distance(pair[1]) <= 1e-5 * model.size())
+        {
             bail!("joints {joint} and {} coincide", joint + 1);
         }
         if self.softness.len() != self.joints.len() {
-            bail!("softness has {} values for {} joints; give one number, or one a joint", self.softness.len(), self.joints.len());
+            bail!(
+                "softness has {} values for {} joints; give one number, or one a joint",
+                self.softness.len(),
+                self.joints.len()
+            );
         }
         if let Some(softness) = self.softness.iter().find(|softness| !(0.05..=100.0).contains(*softness)) {
             bail!("softness {softness} is not between 0.05 and 100");

@@ -34,17 +34,29 @@ impl Joint {
         let segment = |i: usize| points.get(i + 1).map_or(Vec3::ZERO, |&next| next - points[i]);
         let tangent = segment(0).normalize_or(Vec3::Z);
         // The first axis across the limb is the model's X, or Y for a limb that runs along X.
-        let across = if tangent.x.abs() < 0.8 { Vec3::X } else { Vec3::Y }.reject_from_normalized(tangent).normalize();
+        let across =
+            if tangent.x.abs() < 0.8 { Vec3::X } else { Vec3::Y }.reject_from_normalized(tangent).normalize();
         let mut frame = Quat::from_mat3(&glam::Mat3::from_cols(across, tangent.cross(across), tangent));
         let (mut arc, mut before) = (0.0, 0.0_f32);
         (0..points.len()).map(move |i| {
             let after = segment(i).length();
             if after > 0.0 {
-                frame = (Quat::from_rotation_arc((frame * Vec3::Z).normalize(), segment(i) / after) * frame).normalize();
+                frame = (Quat::from_rotation_arc((frame * Vec3::Z).normalize(), segment(i) / after) * frame)
+                    .normalize();
             }
             let (radius, girth, softness) = size(i);
             let rounding = (before.min(after) / 2.0).min(2.0 * radius);
-            let joint = Self { offset: points[i] - points[0], arc, frame, radius, girth, softness, rounding, lopsidedness: Vec3::ZERO, padding: 0 };
+            let joint = Self {
+                offset: points[i] - points[0],
+                arc,
+                frame,
+                radius,
+                girth,
+                softness,
+                rounding,
+                lopsidedness: Vec3::ZERO,
+                padding: 0,
+            };
             (arc, before) = (arc + after, after);
             joint
         })
@@ -91,18 +103,22 @@ impl Spine<'_> {
     pub fn ramp(self, joint: usize, rim: f32, radians: f32) -> Range<f32> {
         let Joint { arc, radius, girth, softness, .. } = self.0[joint];
         let widest = WIDEST_RAMP * radius * softness;
-        let half = (RAMP_PER_RADIAN * radians * girth * softness).max(NARROWEST_RAMP * radius * softness).min(widest);
+        let half = (RAMP_PER_RADIAN * radians * girth * softness)
+            .max(NARROWEST_RAMP * radius * softness)
+            .min(widest);
         let room = self.length() - rim;
         let last = self.length() - 0.05 * room;
         // What one side has no room for, the other takes.
         let start = (arc - half).min(last - 2.0 * half).max(arc - widest).max(rim).min(last - 0.02 * room);
-        let end = (start + 2.0 * half).min(arc.max(rim) + widest * if joint == 0 { 1.15 } else { 1.0 }).min(last);
+        let end =
+            (start + 2.0 * half).min(arc.max(rim) + widest * if joint == 0 { 1.15 } else { 1.0 }).min(last);
         start..end.max(start + 0.01 * room)
     }
 
     /// The arc length and distance of the place nearest to `offset`; the ends run on as rays.
     pub fn nearest(self, offset: Vec3) -> (f32, f32) {
-        let nearest = self.projections(offset).min_by(|a, b| a.squared_distance.total_cmp(&b.squared_distance));
+        let nearest =
+            self.projections(offset).min_by(|a, b| a.squared_distance.total_cmp(&b.squared_distance));
         nearest.map_or((0.0, 0.0), |nearest| (nearest.arc, nearest.squared_distance.sqrt()))
     }
 
@@ -129,7 +145,11 @@ impl Spine<'_> {
             let tangent = (pair[1].offset - pair[0].offset) / length;
             let along = from.dot(tangent);
             let clamped = along.max(0.0).min(length);
-            Projection { arc: pair[0].arc + along, clamped_arc: pair[0].arc + clamped, squared_distance: from.distance_squared(tangent * clamped) }
+            Projection {
+                arc: pair[0].arc + along,
+                clamped_arc: pair[0].arc + clamped,
+                squared_distance: from.distance_squared(tangent * clamped),
+            }
         })
     }
 }

@@ -32,7 +32,9 @@ pub fn center_joints(surface: &Surface, joints: &[Vec3]) -> Vec<Vec3> {
 }
 
 fn surface_path(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
-    let (Some(start), Some(end)) = (surface.nearest_point(root), surface.nearest_point(tip)) else { return vec![root, tip] };
+    let (Some(start), Some(end)) = (surface.nearest_point(root), surface.nearest_point(tip)) else {
+        return vec![root, tip];
+    };
     let mut distances = vec![f32::INFINITY; surface.point_of.len()];
     let mut from = vec![start; surface.point_of.len()];
     for reached in surface.march([(start, 0.0)], f32::INFINITY, |_| true) {
@@ -42,7 +44,10 @@ fn surface_path(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     let (mut path, mut point) = (vec![tip], if distances[end as usize].is_finite() { end } else { start });
     while point != start {
         path.push(surface.position(point));
-        let descent = |&n: &u32| (distances[point as usize] - distances[n as usize]) / surface.position(n).distance(surface.position(point));
+        let descent = |&n: &u32| {
+            (distances[point as usize] - distances[n as usize])
+                / surface.position(n).distance(surface.position(point))
+        };
         let steepest = surface.neighbours(point).max_by(|a, b| descent(a).total_cmp(&descent(b)));
         point = steepest.filter(|n| descent(n) > 0.0).unwrap_or(from[point as usize]);
     }
@@ -79,15 +84,20 @@ fn smooth(line: &mut [Vec3]) {
 fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Vec3>, f32) {
     let reach = length(line);
     let ring_at = |i: usize| {
-        let tangent = (line[(i + spread).min(line.len() - 1)] - line[i.saturating_sub(spread)]).try_normalize()?;
+        let tangent =
+            (line[(i + spread).min(line.len() - 1)] - line[i.saturating_sub(spread)]).try_normalize()?;
         surface.section(line[i], tangent, reach).into_iter().next()
     };
     let rings: Vec<_> = (0..line.len()).map(ring_at).collect();
-    let radius = median(rings.iter().flatten().filter(|ring| ring.surrounds()).map(|ring| ring.radius())).unwrap_or(reach / 10.0);
+    let radius = median(rings.iter().flatten().filter(|ring| ring.surrounds()).map(|ring| ring.radius()))
+        .unwrap_or(reach / 10.0);
     let moved = |(i, &point): (usize, &Vec3)| {
         let near = rings[i.saturating_sub(2 * spread)..].iter().take(4 * spread + 1).flatten();
         let slimmest = near.map(|ring| ring.farthest).fold(f32::INFINITY, f32::min).max(radius);
-        rings[i].as_ref().filter(|ring| ring.farthest < 2.6 * slimmest && ring.centroid.distance(point) < 1.3 * slimmest).map_or(point, |ring| ring.centroid)
+        rings[i]
+            .as_ref()
+            .filter(|ring| ring.farthest < 2.6 * slimmest && ring.centroid.distance(point) < 1.3 * slimmest)
+            .map_or(point, |ring| ring.centroid)
     };
     (line.iter().enumerate().map(moved).collect(), radius)
 }
@@ -98,10 +108,13 @@ fn at_bends(line: &[Vec3], tolerance: f32) -> Vec<Vec3> {
     while kept.len() < MOST_JOINTS {
         let strays = kept.windows(2).flat_map(|ends| {
             let (from, along) = (line[ends[0]], (line[ends[1]] - line[ends[0]]).normalize_or(Vec3::X));
-            (ends[0] + 3..ends[1].saturating_sub(2)).map(move |i| ((line[i] - from).reject_from_normalized(along).length(), i))
+            (ends[0] + 3..ends[1].saturating_sub(2))
+                .map(move |i| ((line[i] - from).reject_from_normalized(along).length(), i))
         });
         match strays.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((stray, corner)) if stray > tolerance => kept.insert(kept.partition_point(|&i| i < corner), corner),
+            Some((stray, corner)) if stray > tolerance => {
+                kept.insert(kept.partition_point(|&i| i < corner), corner)
+            }
             _ => break,
         }
     }

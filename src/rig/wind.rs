@@ -33,7 +33,8 @@ impl Wind {
         let beats = (5.0 / spine.length().sqrt()).clamp(2.0, 11.0).round();
         let gust = 0.6 + 0.4 * (time - 0.25 * limb.root.x).sin();
         let (lean, flutter) = (beats * time + phase).sin_cos();
-        (direction.cross(Vec3::X) * (gust + 0.45 * gust * lean) + direction.cross(Vec3::new(0.0, 0.6, 0.8)) * 0.4 * gust * flutter)
+        (direction.cross(Vec3::X) * (gust + 0.45 * gust * lean)
+            + direction.cross(Vec3::new(0.0, 0.6, 0.8)) * 0.4 * gust * flutter)
             * (self.strength * limb.sway)
     }
 }

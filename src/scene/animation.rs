@@ -47,7 +47,8 @@ impl Animation {
     /// The time at which it ends, in seconds; zero with fewer than two keys.
     pub fn duration(&self) -> f32 {
         let [first, .., last] = &self.keys[..] else { return 0.0 };
-        last.seconds + if self.looped { (last.seconds - first.seconds) / (self.keys.len() - 1) as f32 } else { 0.0 }
+        last.seconds
+            + if self.looped { (last.seconds - first.seconds) / (self.keys.len() - 1) as f32 } else { 0.0 }
     }
 
     /// The pose at a moment. None if there are no keys.
@@ -69,7 +70,9 @@ fn blend(from: &Pose, to: &Pose, share: f32) -> Pose {
     let mut pose = Pose::default();
     for &id in from.limbs.keys().chain(to.limbs.keys()) {
         let (a, b) = (from.limb(id), to.limb(id));
-        let turn = |&joint: &usize| (joint, glam::Quat::from_scaled_axis(a.turn_vector(joint).lerp(b.turn_vector(joint), share)));
+        let turn = |&joint: &usize| {
+            (joint, glam::Quat::from_scaled_axis(a.turn_vector(joint).lerp(b.turn_vector(joint), share)))
+        };
         let blended = LimbPose {
             scale: a.scale.lerp(b.scale, share),
             twist: a.twist + (b.twist - a.twist) * share,
@@ -81,7 +84,12 @@ fn blend(from: &Pose, to: &Pose, share: f32) -> Pose {
         pose.set_limb(id, blended);
     }
     // Pulls that both poses share blend; the others fade out and in.
-    let mix = |a: Pull, b: Pull| Pull { by: a.by.lerp(b.by, share), rotation: a.rotation.lerp(b.rotation, share), factor: a.factor + (b.factor - a.factor) * share, ..a };
+    let mix = |a: Pull, b: Pull| Pull {
+        by: a.by.lerp(b.by, share),
+        rotation: a.rotation.lerp(b.rotation, share),
+        factor: a.factor + (b.factor - a.factor) * share,
+        ..a
+    };
     let shared = from.pulls.iter().zip(&to.pulls).take_while(|(a, b)| (a.at, a.radius) == (b.at, b.radius));
     pose.pulls = shared.map(|(&a, &b)| mix(a, b)).collect();
     let count = pose.pulls.len();

@@ -92,39 +92,51 @@ impl View {
 
     /// The length in the world of one unit of the picture, at the depth of `point`.
     pub fn scale_at(&self, point: Vec3) -> f32 {
-        let depth = if self.camera.orthographic { 0.0 } else { self.forward().dot(point - self.camera.target) };
+        let depth =
+            if self.camera.orthographic { 0.0 } else { self.forward().dot(point - self.camera.target) };
         2.0 * HALF_VIEW * (self.camera.distance + depth) / self.size.y
     }
 
     /// Where `point` is seen. None if it is behind the camera.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
-        let (seen, scale) = (self.camera.rotation().conjugate() * (point - self.camera.target), self.scale_at(point));
+        let (seen, scale) =
+            (self.camera.rotation().conjugate() * (point - self.camera.target), self.scale_at(point));
         (scale > 0.0).then(|| self.size / 2.0 + Vec2::new(seen.x, -seen.y) / scale)
     }
 
     /// The point that is seen at `place` and lies as deep as `like`.
     pub fn unproject(&self, place: Vec2, like: Vec3) -> Vec3 {
         let across = (place - self.size / 2.0) * self.scale_at(like);
-        self.camera.target + self.camera.rotation() * Vec3::new(across.x, -across.y, -self.forward().dot(like - self.camera.target))
+        self.camera.target
+            + self.camera.rotation()
+                * Vec3::new(across.x, -across.y, -self.forward().dot(like - self.camera.target))
     }
 
     /// The line of sight through `place`. In a parallel view it starts clear of `scene`.
     pub fn ray(&self, place: Vec2, scene: Bounds) -> Ray {
         let through = self.unproject(place, self.camera.target);
         if self.camera.orthographic {
-            return Ray { origin: through - self.forward() * self.depth_of(scene), direction: self.forward() };
+            return Ray {
+                origin: through - self.forward() * self.depth_of(scene),
+                direction: self.forward(),
+            };
         }
-        Ray { origin: self.camera.eye(), direction: (through - self.camera.eye()).normalize_or(self.forward()) }
+        Ray {
+            origin: self.camera.eye(),
+            direction: (through - self.camera.eye()).normalize_or(self.forward()),
+        }
     }
 
     /// From the world to clip space. Depth is 1 at the near plane and falls with distance, which
     /// suits floats: a close-up and a whole landscape both keep their precision.
     pub fn clip_from_world(&self, scene: Bounds) -> Mat4 {
         let (camera, aspect) = (&self.camera, self.size.x / self.size.y);
-        let view_from_target = Mat4::from_quat(camera.rotation().conjugate()) * Mat4::from_translation(-camera.target);
+        let view_from_target =
+            Mat4::from_quat(camera.rotation().conjugate()) * Mat4::from_translation(-camera.target);
         if camera.orthographic {
             let (half, depth) = (HALF_VIEW * camera.distance, self.depth_of(scene));
-            return directx::orthographic(-half * aspect, half * aspect, -half, half, depth, -depth) * view_from_target;
+            return directx::orthographic(-half * aspect, half * aspect, -half, half, depth, -depth)
+                * view_from_target;
         }
         directx::perspective_infinite_reverse(2.0 * HALF_VIEW.atan(), aspect, 0.01 * camera.distance)
             * Mat4::from_translation(Vec3::NEG_Z * camera.distance)
@@ -133,7 +145,11 @@ impl View {
 
     /// A depth about the target that holds `scene` however it is posed.
     fn depth_of(&self, scene: Bounds) -> f32 {
-        if scene.is_empty() { self.camera.distance } else { scene.center().distance(self.camera.target) + 4.0 * scene.size() }
+        if scene.is_empty() {
+            self.camera.distance
+        } else {
+            scene.center().distance(self.camera.target) + 4.0 * scene.size()
+        }
     }
 }
 
@@ -141,9 +157,14 @@ impl View {
 fn picking_and_drawing_agree_on_where_a_point_is() {
     let (point, scene) = (Vec3::new(0.3, -0.2, 0.5), Bounds { min: -Vec3::ONE, max: Vec3::ONE });
     for orthographic in [false, true] {
-        let view = View { camera: Camera { orthographic, ..Camera::default() }, size: Vec2::new(800.0, 500.0) };
+        let view =
+            View { camera: Camera { orthographic, ..Camera::default() }, size: Vec2::new(800.0, 500.0) };
         let (place, clip) = (view.project(point).unwrap(), view.clip_from_world(scene).project_point3(point));
-        assert!(place.distance(Vec2::new(1.0 + clip.x, 1.0 - clip.y) * view.size / 2.0) < 1e-2 && clip.z > 0.0 && clip.z < 1.0);
+        assert!(
+            place.distance(Vec2::new(1.0 + clip.x, 1.0 - clip.y) * view.size / 2.0) < 1e-2
+                && clip.z > 0.0
+                && clip.z < 1.0
+        );
         let ray = view.ray(place, scene);
         assert!((point - ray.origin).reject_from(ray.direction).length() < 1e-4);
     }

@@ -114,7 +114,11 @@ impl Scene {
     /// The files that its models were read from.
     pub fn inputs(&self) -> impl Iterator<Item = std::path::PathBuf> {
         let sources = self.objects.iter().filter_map(Object::model).map(|model| &model.source);
-        sources.flat_map(|source| source.companions.iter().map(|companion| &companion.path).chain([&source.path])).cloned()
+        sources
+            .flat_map(|source| {
+                source.companions.iter().map(|companion| &companion.path).chain([&source.path])
+            })
+            .cloned()
     }
 
     /// How long the keys and the wind run before they repeat, in seconds; zero if nothing moves.
@@ -124,7 +128,13 @@ impl Scene {
 
     /// The scene as its keys and wind have it at a moment.
     pub fn at(&self, seconds: f32) -> Self {
-        Self { objects: self.objects.iter().map(|object| Object { pose: object.pose_at(seconds), ..object.clone() }).collect() }
+        Self {
+            objects: self
+                .objects
+                .iter()
+                .map(|object| Object { pose: object.pose_at(seconds), ..object.clone() })
+                .collect(),
+        }
     }
 }
 
@@ -155,7 +165,8 @@ impl Object {
     /// From its own coordinates to the world's.
     pub fn world_from_model(&self) -> Affine3A {
         let Placement { position, rotation, scale } = self.placement;
-        Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, position) * self.convention.world_from_model()
+        Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, position)
+            * self.convention.world_from_model()
     }
 
     /// What a limb is called. A plant's limbs are named after their ids.
@@ -172,12 +183,20 @@ impl Object {
         if self.model().is_some() {
             return self.skeleton.named(name).map(|limb| limb.id);
         }
-        if name == "trunk" { Some(LimbId(0)) } else { u64::from_str_radix(name.strip_prefix("branch-")?, 16).ok().map(LimbId) }
+        if name == "trunk" {
+            Some(LimbId(0))
+        } else {
+            u64::from_str_radix(name.strip_prefix("branch-")?, 16).ok().map(LimbId)
+        }
     }
 
     /// How long its keys and wind run before they repeat, in seconds.
     pub fn duration(&self) -> f32 {
-        self.animation.duration().max(if self.pose.wind.strength > 0.0 { crate::rig::Wind::PERIOD } else { 0.0 })
+        self.animation.duration().max(if self.pose.wind.strength > 0.0 {
+            crate::rig::Wind::PERIOD
+        } else {
+            0.0
+        })
     }
 
     /// Its pose at a moment.

@@ -60,8 +60,17 @@ impl Source {
     pub fn without_contents(&self) -> Self {
         // A path that is not text could not be written down.
         let text = |path: &Path| PathBuf::from(path.to_string_lossy().as_ref());
-        let companion = |found: &Companion| Companion { reference: found.reference.clone(), path: text(&found.path), bytes: Vec::new() };
-        Self { path: text(&self.path), bytes: Vec::new(), companions: self.companions.iter().map(companion).collect(), ..*self }
+        let companion = |found: &Companion| Companion {
+            reference: found.reference.clone(),
+            path: text(&found.path),
+            bytes: Vec::new(),
+        };
+        Self {
+            path: text(&self.path),
+            bytes: Vec::new(),
+            companions: self.companions.iter().map(companion).collect(),
+            ..*self
+        }
     }
 }
 
@@ -101,7 +110,9 @@ impl Format {
 
     /// The format that a path's extension names.
     pub fn of(path: &Path) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(format.extension())))
+        Self::ALL
+            .into_iter()
+            .find(|format| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(format.extension())))
     }
 
     /// Its extension, in lower case.
@@ -146,7 +157,8 @@ impl Convention {
     /// Y up, in metres.
     pub const WORLD: Self = Self { up: Axis::Y, metres_per_unit: 1.0 };
     /// The units that have names, with their lengths in metres.
-    pub const UNITS: [(&str, f32); 5] = [("mm", 0.001), ("cm", 0.01), ("m", 1.0), ("in", 0.0254), ("ft", 0.3048)];
+    pub const UNITS: [(&str, f32); 5] =
+        [("mm", 0.001), ("cm", 0.01), ("m", 1.0), ("in", 0.0254), ("ft", 0.3048)];
 
     /// From such coordinates to the world's.
     pub fn world_from_model(self) -> Affine3A {

@@ -29,7 +29,11 @@ impl Stage {
 
     /// A stage whose rigs, one an object, are already made.
     pub fn restored(scene: Scene, rigs: Vec<Arc<Rig>>) -> Self {
-        let stored = scene.objects.iter().zip(&rigs).map(|(object, rig)| (object.shape.clone(), object.skeleton.clone(), rig.clone()));
+        let stored = scene
+            .objects
+            .iter()
+            .zip(&rigs)
+            .map(|(object, rig)| (object.shape.clone(), object.skeleton.clone(), rig.clone()));
         Self { stored: stored.collect(), scene, rigs }
     }
 
@@ -92,7 +96,9 @@ impl Stage {
     pub fn posed_bounds(&self) -> Bounds {
         let boxed = |(object, rig): (&Object, &Arc<Rig>)| match object.pose == Default::default() {
             true => rig.bounds().transformed(object.world_from_model()),
-            false => rig.mesh.bounds_at(&rig.posed(&object.pose).positions).transformed(object.world_from_model()),
+            false => {
+                rig.mesh.bounds_at(&rig.posed(&object.pose).positions).transformed(object.world_from_model())
+            }
         };
         self.visible().map(boxed).fold(Bounds::EMPTY, Bounds::union)
     }
@@ -101,7 +107,10 @@ impl Stage {
     pub fn outline(&self) -> Vec<Vec3> {
         let mut points = Vec::new();
         for (object, rig) in self.visible() {
-            let (posed, world_from_model) = ((object.pose != Default::default()).then(|| rig.posed(&object.pose)), object.world_from_model());
+            let (posed, world_from_model) = (
+                (object.pose != Default::default()).then(|| rig.posed(&object.pose)),
+                object.world_from_model(),
+            );
             let positions = posed.as_ref().map_or(&rig.mesh.positions, |posed| &posed.positions);
             let some = rig.mesh.triangles.iter().step_by(rig.mesh.triangles.len() / 20_000 + 1).flatten();
             points.extend(some.map(|&vertex| world_from_model.transform_point3(positions[vertex as usize])));
@@ -111,7 +120,9 @@ impl Stage {
 
     /// The box at rest, which is known without deforming anything.
     pub fn rest_bounds(&self) -> Bounds {
-        self.visible().map(|(object, rig)| rig.bounds().transformed(object.world_from_model())).fold(Bounds::EMPTY, Bounds::union)
+        self.visible()
+            .map(|(object, rig)| rig.bounds().transformed(object.world_from_model()))
+            .fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// A sentence for each limb that is fused to the body.
@@ -119,7 +130,10 @@ impl Stage {
         self.objects().flat_map(|(object, rig)| {
             rig.bridges.iter().map(move |(limb, points)| {
                 let place = rig.mesh.bounds_of(points).center().as_dvec3() + object.origin();
-                format!("limb {:?} is fused to the body near {place:.3}; it will stretch there", object.limb_name(*limb))
+                format!(
+                    "limb {:?} is fused to the body near {place:.3}; it will stretch there",
+                    object.limb_name(*limb)
+                )
             })
         })
     }
@@ -129,7 +143,10 @@ impl Stage {
             return Some(model.rig.clone());
         }
         let current = self.objects().map(|(other, rig)| (&other.shape, &other.skeleton, rig));
-        let mut known = current.chain(self.stored.iter().map(|(shape, skeleton, rig)| (shape, skeleton, rig)));
-        known.find(|&(shape, skeleton, _)| *shape == object.shape && *skeleton == object.skeleton).map(|found| found.2.clone())
+        let mut known =
+            current.chain(self.stored.iter().map(|(shape, skeleton, rig)| (shape, skeleton, rig)));
+        known
+            .find(|&(shape, skeleton, _)| *shape == object.shape && *skeleton == object.skeleton)
+            .map(|found| found.2.clone())
     }
 }

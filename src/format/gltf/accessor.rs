@@ -29,7 +29,11 @@ impl Document {
     }
 
     /// An accessor's elements, each component passed through `convert`.
-    pub fn elements<T: Copy, const N: usize>(&self, reference: &Value, convert: impl Fn(f64) -> T + Copy) -> Result<Vec<[T; N]>> {
+    pub fn elements<T: Copy, const N: usize>(
+        &self,
+        reference: &Value,
+        convert: impl Fn(f64) -> T + Copy,
+    ) -> Result<Vec<[T; N]>> {
         let read = || {
             let (accessor, count) = (self.item("accessors", reference)?, self.count(reference)?);
             check_count(count, "elements")?;
@@ -48,9 +52,13 @@ impl Document {
             };
             if let Some(sparse) = accessor.get("sparse") {
                 let count = index(&sparse["count"]).unwrap_or(0).min(count);
-                let places = self.unpack(&sparse["indices"], &sparse["indices"], 1, count, |place| place as usize)?;
-                for ([place], value) in places.into_iter().zip(self.unpack(&sparse["values"], accessor, width, count, convert)?) {
-                    *elements.get_mut(place).ok_or_else(|| Error::new("a sparse index is out of range"))? = value;
+                let places =
+                    self.unpack(&sparse["indices"], &sparse["indices"], 1, count, |place| place as usize)?;
+                for ([place], value) in
+                    places.into_iter().zip(self.unpack(&sparse["values"], accessor, width, count, convert)?)
+                {
+                    *elements.get_mut(place).ok_or_else(|| Error::new("a sparse index is out of range"))? =
+                        value;
                 }
             }
             Ok(elements)
@@ -59,11 +67,25 @@ impl Document {
     }
 
     /// `place` names the view and offset, and `kind` the components.
-    fn unpack<T: Copy, const N: usize>(&self, place: &Value, kind: &Value, width: usize, count: usize, convert: impl Fn(f64) -> T) -> Result<Vec<[T; N]>> {
+    fn unpack<T: Copy, const N: usize>(
+        &self,
+        place: &Value,
+        kind: &Value,
+        width: usize,
+        count: usize,
+        convert: impl Fn(f64) -> T,
+    ) -> Result<Vec<[T; N]>> {
         let (bytes, stride) = self.view(&place["bufferView"])?;
-        let array = Strided { bytes: bytes.get(index(&place["byteOffset"]).unwrap_or(0)..).unwrap_or_default(), stride, width, count, padding: convert(1.0) };
+        let array = Strided {
+            bytes: bytes.get(index(&place["byteOffset"]).unwrap_or(0)..).unwrap_or_default(),
+            stride,
+            width,
+            count,
+            padding: convert(1.0),
+        };
         let normalized = kind["normalized"] == true;
-        let scaled = |value: f64, full: f64| convert(if normalized { (value / full).max(-1.0) } else { value });
+        let scaled =
+            |value: f64, full: f64| convert(if normalized { (value / full).max(-1.0) } else { value });
         match index(&kind["componentType"]) {
             Some(5120) => array.read(|bytes| scaled(i8::from_le_bytes(bytes).into(), 127.0)),
             Some(5121) => array.read(|[byte]| scaled(byte.into(), 255.0)),
@@ -76,13 +98,25 @@ impl Document {
     }
 
     /// Adds `elements` as an accessor of this component type and shape.
-    pub fn push_accessor<T: Pod>(&mut self, elements: &[T], component: u32, shape: &str, target: Option<u32>) -> usize {
+    pub fn push_accessor<T: Pod>(
+        &mut self,
+        elements: &[T],
+        component: u32,
+        shape: &str,
+        target: Option<u32>,
+    ) -> usize {
         let view = self.push_view(bytemuck::cast_slice(elements).to_vec(), target);
-        self.push("accessors", json!({ "bufferView": view, "componentType": component, "count": elements.len(), "type": shape }))
+        self.push(
+            "accessors",
+            json!({ "bufferView": view, "componentType": component, "count": elements.len(), "type": shape }),
+        )
     }
 
     pub fn push_positions(&mut self, positions: &[Vec3]) -> usize {
-        let (accessor, bounds) = (self.push_accessor(positions, F32, "VEC3", VERTEX_DATA), positions.iter().copied().collect::<Bounds>());
+        let (accessor, bounds) = (
+            self.push_accessor(positions, F32, "VEC3", VERTEX_DATA),
+            positions.iter().copied().collect::<Bounds>(),
+        );
         self.json["accessors"][accessor]["min"] = json!(bounds.min);
         self.json["accessors"][accessor]["max"] = json!(bounds.max);
         accessor
@@ -98,9 +132,14 @@ struct Strided<'a, T> {
 }
 
 impl<T: Copy> Strided<'_, T> {
-    fn read<const SIZE: usize, const N: usize>(&self, component: impl Fn([u8; SIZE]) -> T) -> Result<Vec<[T; N]>> {
+    fn read<const SIZE: usize, const N: usize>(
+        &self,
+        component: impl Fn([u8; SIZE]) -> T,
+    ) -> Result<Vec<[T; N]>> {
         let stride = self.stride.unwrap_or(SIZE * self.width);
-        if self.count > 0 && (self.count - 1).saturating_mul(stride).saturating_add(SIZE * self.width) > self.bytes.len() {
+        if self.count > 0
+            && (self.count - 1).saturating_mul(stride).saturating_add(SIZE * self.width) > self.bytes.len()
+        {
             bail!("it promises {} elements, which its buffer view does not hold", self.count);
         }
         let element = |nth: usize| {

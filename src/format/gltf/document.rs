@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 /// Extensions that a file may require. Those that only refine the look are carried along unread.
-const UNDERSTOOD: [&str; 5] = ["KHR_mesh_quantization", "KHR_texture_", "KHR_materials_", "KHR_lights_", "EXT_texture_"];
+const UNDERSTOOD: [&str; 5] =
+    ["KHR_mesh_quantization", "KHR_texture_", "KHR_materials_", "KHR_lights_", "EXT_texture_"];
 
 pub struct Document {
     pub json: Value,
@@ -26,7 +27,12 @@ pub fn index(value: &Value) -> Option<usize> {
 }
 
 pub fn floats<const N: usize>(value: &Value) -> Option<[f32; N]> {
-    list(value).iter().map(|number| number.as_f64().map(|number| number as f32)).collect::<Option<Vec<_>>>()?.try_into().ok()
+    list(value)
+        .iter()
+        .map(|number| number.as_f64().map(|number| number as f32))
+        .collect::<Option<Vec<_>>>()?
+        .try_into()
+        .ok()
 }
 
 /// Takes a key out of an object.
@@ -47,7 +53,9 @@ pub fn members<'a>(value: &'a mut Value, pointer: &str) -> Vec<&'a mut Value> {
 pub fn resolve(uri: &str, fetch: impl FnOnce(&str) -> Option<Vec<u8>>) -> Result<Vec<u8>> {
     if let Some(data) = uri.strip_prefix("data:") {
         let data = data.split_once(',').map_or("", |(_, data)| data).trim_end_matches('=');
-        return STANDARD_NO_PAD.decode(data).map_err(|error| Error::new(format_args!("a data URI is damaged: {error}")));
+        return STANDARD_NO_PAD
+            .decode(data)
+            .map_err(|error| Error::new(format_args!("a data URI is damaged: {error}")));
     }
     let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
     fetch(&path).ok_or_else(|| Error::new(format_args!("the file {path:?} is missing")))
@@ -55,20 +63,28 @@ pub fn resolve(uri: &str, fetch: impl FnOnce(&str) -> Option<Vec<u8>>) -> Result
 
 impl Document {
     pub fn empty() -> Self {
-        Self { json: json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [] }] }), buffers: Vec::new() }
+        Self {
+            json: json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [] }] }),
+            buffers: Vec::new(),
+        }
     }
 
     pub fn open(bytes: &[u8], mut fetch: impl FnMut(&str) -> Option<Vec<u8>>) -> Result<Self> {
         let (text, mut binary) = if bytes.starts_with(b"glTF") { chunks(bytes)? } else { (bytes, None) };
-        let json: Value = serde_json::from_str(encoding_rs::UTF_8.decode(text).0.trim_end_matches('\0')).map_err(|error| Error::new(format_args!("its JSON is damaged: {error}")))?;
+        let json: Value = serde_json::from_str(encoding_rs::UTF_8.decode(text).0.trim_end_matches('\0'))
+            .map_err(|error| Error::new(format_args!("its JSON is damaged: {error}")))?;
         if !json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
             bail!("it is not glTF 2.0, which is the version that withy reads");
         }
         let mut required = list(&json["extensionsRequired"]).iter().filter_map(Value::as_str);
         if let Some(name) = required.find(|name| !UNDERSTOOD.iter().any(|known| name.starts_with(known))) {
-            bail!("it requires the extension {name}, which withy does not read; export it again without that");
+            bail!(
+                "it requires the extension {name}, which withy does not read; export it again without that"
+            );
         }
-        for (kind, items) in ["accessors", "bufferViews", "images", "meshes", "nodes", "scenes"].map(|kind| (kind, &json[kind])) {
+        for (kind, items) in ["accessors", "bufferViews", "images", "meshes", "nodes", "scenes"]
+            .map(|kind| (kind, &json[kind]))
+        {
             if !(items.is_null() || items.is_array()) || !list(items).iter().all(Value::is_object) {
                 bail!("its {kind} are not a list of objects");
             }
@@ -83,14 +99,23 @@ impl Document {
     /// The item of the list `kind` that `reference` names.
     pub fn item(&self, kind: &str, reference: &Value) -> Result<&Value> {
         let found = index(reference).and_then(|at| list(&self.json[kind]).get(at));
-        found.ok_or_else(|| Error::new(format_args!("it refers to {kind}[{reference}], which it does not have")))
+        found.ok_or_else(|| {
+            Error::new(format_args!("it refers to {kind}[{reference}], which it does not have"))
+        })
     }
 
     /// The bytes of a buffer view, and their stride if it has one.
     pub fn view(&self, reference: &Value) -> Result<(&[u8], Option<usize>)> {
         let view = self.item("bufferViews", reference)?;
-        let bytes = || self.buffers.get(index(&view["buffer"])?)?.get(index(&view["byteOffset"]).unwrap_or(0)..)?.get(..index(&view["byteLength"])?);
-        let bytes = bytes().ok_or_else(|| Error::new("it runs past the end of its buffer").at(format_args!("bufferViews[{reference}]")))?;
+        let bytes = || {
+            self.buffers
+                .get(index(&view["buffer"])?)?
+                .get(index(&view["byteOffset"]).unwrap_or(0)..)?
+                .get(..index(&view["byteLength"])?)
+        };
+        let bytes = bytes().ok_or_else(|| {
+            Error::new("it runs past the end of its buffer").at(format_args!("bufferViews[{reference}]"))
+        })?;
         Ok((bytes, index(&view["byteStride"]).filter(|&stride| stride > 0)))
     }
 
@@ -137,13 +162,24 @@ impl Document {
         self.json["buffers"] = json!([{ "byteLength": data.len() }]);
         self.json["asset"]["generator"] = "withy".into();
         if !binary {
-            self.json["buffers"][0]["uri"] = format!("data:application/octet-stream;base64,{}", STANDARD.encode(data)).into();
+            self.json["buffers"][0]["uri"] =
+                format!("data:application/octet-stream;base64,{}", STANDARD.encode(data)).into();
             return serde_json::to_writer_pretty(out, &self.json).map_err(Error::new);
         }
         let mut text = self.json.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
         let size = |bytes: usize| (bytes as u32).to_le_bytes();
-        let parts: [&[u8]; 9] = [b"glTF", &size(2), &size(28 + text.len() + data.len()), &size(text.len()), b"JSON", &text, &size(data.len()), b"BIN\0", &data];
+        let parts: [&[u8]; 9] = [
+            b"glTF",
+            &size(2),
+            &size(28 + text.len() + data.len()),
+            &size(text.len()),
+            b"JSON",
+            &text,
+            &size(data.len()),
+            b"BIN\0",
+            &data,
+        ];
         Ok(parts.into_iter().try_for_each(|part| out.write_all(part))?)
     }
 
@@ -178,15 +214,28 @@ pub fn append(items: &mut Value, item: Value) -> usize {
 fn accessor_references(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
     for primitive in members(json, "/meshes").into_iter().flat_map(|mesh| members(mesh, "/primitives")) {
         members(primitive, "/attributes").into_iter().for_each(&mut *visit);
-        members(primitive, "/targets").into_iter().flat_map(|target| members(target, "")).for_each(&mut *visit);
+        members(primitive, "/targets")
+            .into_iter()
+            .flat_map(|target| members(target, ""))
+            .for_each(&mut *visit);
         primitive.get_mut("indices").into_iter().for_each(&mut *visit);
         // It is only an alternative to the plain data here, and would name a view that is dropped.
         primitive.get_mut("extensions").map(|extensions| take(extensions, "KHR_draco_mesh_compression"));
     }
-    members(json, "/nodes").into_iter().flat_map(|node| members(node, "/extensions/EXT_mesh_gpu_instancing/attributes")).for_each(&mut *visit);
-    members(json, "/skins").into_iter().filter_map(|skin| skin.get_mut("inverseBindMatrices")).for_each(&mut *visit);
-    for sampler in members(json, "/animations").into_iter().flat_map(|animation| members(animation, "/samplers")) {
-        ["input", "output"].into_iter().for_each(|key| sampler.get_mut(key).into_iter().for_each(&mut *visit));
+    members(json, "/nodes")
+        .into_iter()
+        .flat_map(|node| members(node, "/extensions/EXT_mesh_gpu_instancing/attributes"))
+        .for_each(&mut *visit);
+    members(json, "/skins")
+        .into_iter()
+        .filter_map(|skin| skin.get_mut("inverseBindMatrices"))
+        .for_each(&mut *visit);
+    for sampler in
+        members(json, "/animations").into_iter().flat_map(|animation| members(animation, "/samplers"))
+    {
+        ["input", "output"]
+            .into_iter()
+            .for_each(|key| sampler.get_mut(key).into_iter().for_each(&mut *visit));
     }
 }
 

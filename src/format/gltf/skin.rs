@@ -39,8 +39,19 @@ impl<'a> Skin<'a> {
     pub fn fit(rig: &'a Arc<Rig>, rest: &[Vec3], poses: &[Pose], budget: usize) -> Self {
         let (count, size) = (rest.len(), rig.bounds().size());
         let (bones, weights) = (vec![[0; 4]; count], vec![[1.0, 0.0, 0.0, 0.0]; count]);
-        let mut skin = Self { rig, stations: vec![Vec::new(); rig.limbs.len()], first_bone: Vec::new(), bones, weights, error: 0.0 };
-        let target = |pose: &Pose| Target { posture: Posture::new(rig, pose), positions: rig.posed(pose).positions, motions: Vec::new() };
+        let mut skin = Self {
+            rig,
+            stations: vec![Vec::new(); rig.limbs.len()],
+            first_bone: Vec::new(),
+            bones,
+            weights,
+            error: 0.0,
+        };
+        let target = |pose: &Pose| Target {
+            posture: Posture::new(rig, pose),
+            positions: rig.posed(pose).positions,
+            motions: Vec::new(),
+        };
         let mut targets: Vec<Target> = poses.iter().map(target).collect();
         skin.add_main_bones(budget / 4, &mut targets);
         for _ in 0..16 {
@@ -57,7 +68,11 @@ impl<'a> Skin<'a> {
             let Some(&(_, greatest)) = worst.first() else { break };
             // The budget goes to the worst first, as mending those often mends the rest.
             let mut room = budget.saturating_sub(skin.bone_count());
-            let additions: Vec<_> = worst.iter().take_while(|gap| gap.1 > 0.5 * greatest).map(|&((limb, gap), _)| (limb, skin.filling(limb, gap))).collect();
+            let additions: Vec<_> = worst
+                .iter()
+                .take_while(|gap| gap.1 > 0.5 * greatest)
+                .map(|&((limb, gap), _)| (limb, skin.filling(limb, gap)))
+                .collect();
             for (limb, arcs) in additions {
                 if arcs.len() <= room {
                     room -= arcs.len();
@@ -76,7 +91,9 @@ impl<'a> Skin<'a> {
         }
         // A skin cannot move what no limb holds, though a keyed pull does.
         let unlinked = || (0..count).filter(|&vertex| !linked[vertex]);
-        let strays = targets.iter().flat_map(|target| unlinked().map(|vertex| target.positions[vertex].distance(rest[vertex]) / size));
+        let strays = targets.iter().flat_map(|target| {
+            unlinked().map(|vertex| target.positions[vertex].distance(rest[vertex]) / size)
+        });
         skin.error = strays.fold(skin.error, f32::max);
         skin
     }
@@ -94,7 +111,9 @@ impl<'a> Skin<'a> {
     pub fn motions(&self, posture: &Posture) -> Vec<Affine3A> {
         let motion = |(limb, arc): (usize, f32)| {
             let root = self.rig.limbs[limb].root;
-            posture.motion(self.rig, limb, arc, root).map_or(Affine3A::IDENTITY, |(to, axes)| Affine3A::from_mat3_translation(axes, to - axes * root))
+            posture.motion(self.rig, limb, arc, root).map_or(Affine3A::IDENTITY, |(to, axes)| {
+                Affine3A::from_mat3_translation(axes, to - axes * root)
+            })
         };
         [Affine3A::IDENTITY].into_iter().chain(self.sections().map(motion)).collect()
     }
@@ -107,7 +126,10 @@ impl<'a> Skin<'a> {
         }
         let arcs = &self.stations[limb];
         let gap = arcs.partition_point(|&station| station <= arc).clamp(1, arcs.len() - 1) - 1;
-        ([0, 1].map(|i| self.first_bone[limb] + gap + i), ((arc - arcs[gap]) / (arcs[gap + 1] - arcs[gap])).clamp(0.0, 1.0))
+        (
+            [0, 1].map(|i| self.first_bone[limb] + gap + i),
+            ((arc - arcs[gap]) / (arcs[gap + 1] - arcs[gap])).clamp(0.0, 1.0),
+        )
     }
 
     /// Gives bones to the stoutest limbs that have none, so that the skin can be posed further elsewhere.
@@ -115,17 +137,21 @@ impl<'a> Skin<'a> {
         let rig = self.rig;
         let mut limbs: Vec<usize> = (0..rig.limbs.len()).collect();
         // Users' limbs all get bones, parents first; of a plant's, the stoutest do.
-        let stoutness = |limb: usize| if rig.limbs[limb].sway == 0.0 { f32::MAX } else { rig.spine(limb).0[0].radius };
+        let stoutness =
+            |limb: usize| if rig.limbs[limb].sway == 0.0 { f32::MAX } else { rig.spine(limb).0[0].radius };
         limbs.sort_by(|&a, &b| stoutness(b).total_cmp(&stoutness(a)));
         let mut count = self.bone_count();
         for limb in limbs {
-            if !self.stations[limb].is_empty() || rig.limbs[limb].parent.is_some_and(|parent| self.stations[parent].is_empty()) {
+            if !self.stations[limb].is_empty()
+                || rig.limbs[limb].parent.is_some_and(|parent| self.stations[parent].is_empty())
+            {
                 continue;
             }
             let (spine, rim) = (rig.spine(limb), rig.limbs[limb].rim);
             let mut arcs = vec![rim, spine.length()];
             if rig.limbs[limb].sway == 0.0 {
-                let ramps = (0..spine.0.len() - 1).map(|joint| (spine.0[joint].arc, spine.ramp(joint, rim, 0.0)));
+                let ramps =
+                    (0..spine.0.len() - 1).map(|joint| (spine.0[joint].arc, spine.ramp(joint, rim, 0.0)));
                 arcs.extend(ramps.flat_map(|(arc, ramp)| [ramp.start, arc.max(rim), ramp.end]));
             } else {
                 arcs.extend([1.0, 2.0].map(|third| rim + (spine.length() - rim) * third / 3.0));
@@ -143,7 +169,11 @@ impl<'a> Skin<'a> {
     fn renumber(&mut self, targets: &mut [Target]) {
         self.stations.iter_mut().for_each(|arcs| arcs.sort_by(f32::total_cmp));
         self.stations.iter_mut().for_each(Vec::dedup);
-        self.first_bone = self.stations.iter().scan(1, |next, arcs| Some(std::mem::replace(next, *next + arcs.len()))).collect();
+        self.first_bone = self
+            .stations
+            .iter()
+            .scan(1, |next, arcs| Some(std::mem::replace(next, *next + arcs.len())))
+            .collect();
         targets.iter_mut().for_each(|target| target.motions = self.motions(&target.posture));
     }
 
@@ -153,7 +183,9 @@ impl<'a> Skin<'a> {
         if !self.stations[limb].is_empty() {
             return (limb, self.between(limb, link.arc).0[0] - self.first_bone[limb]);
         }
-        while let Some(parent) = self.rig.limbs[limb].parent.filter(|&parent| self.stations[parent].is_empty()) {
+        while let Some(parent) =
+            self.rig.limbs[limb].parent.filter(|&parent| self.stations[parent].is_empty())
+        {
             limb = parent;
         }
         (limb, 0)
@@ -173,22 +205,33 @@ impl<'a> Skin<'a> {
         let vertex = link.vertex as usize;
         let inner = self.between(link.limb as usize, link.arc);
         let placed = |([a, b], share): ([usize; 2], f32), target: &Target| {
-            target.motions[a].transform_point3(rest[vertex]).lerp(target.motions[b].transform_point3(rest[vertex]), share)
+            target.motions[a]
+                .transform_point3(rest[vertex])
+                .lerp(target.motions[b].transform_point3(rest[vertex]), share)
         };
         let mixed = |outer| {
             let (along, squared) = targets.iter().fold((0.0, 0.0), |(along, squared), target| {
                 let (from, step) = (placed(inner, target), placed(outer, target) - placed(inner, target));
                 (along + step.dot(target.positions[vertex] - from), squared + step.length_squared())
             });
-            let mix: f32 = if squared > (1e-5 * self.rig.bounds().size()).powi(2) { (along / squared).clamp(0.0, 1.0) } else { 0.0 };
-            let misses = targets.iter().map(|target| placed(inner, target).lerp(placed(outer, target), mix).distance(target.positions[vertex]));
+            let mix: f32 = if squared > (1e-5 * self.rig.bounds().size()).powi(2) {
+                (along / squared).clamp(0.0, 1.0)
+            } else {
+                0.0
+            };
+            let misses = targets.iter().map(|target| {
+                placed(inner, target).lerp(placed(outer, target), mix).distance(target.positions[vertex])
+            });
             (outer, mix, misses.fold(0.0, f32::max))
         };
         let choices = self.rig.chain(link).map(|link| mixed(self.between(link.limb as usize, link.arc)));
         let (outer, mix, error) = choices.min_by(|a, b| a.2.total_cmp(&b.2)).unwrap_or((inner, 0.0, 0.0));
         let (mut bones, mut weights) = ([0; 4], [0.0; 4]);
         for (([a, b], share), part) in [(inner, 1.0 - mix), (outer, mix)] {
-            for (bone, weight) in [(a as u16, part * (1.0 - share)), (b as u16, part * share)].into_iter().filter(|pair| pair.1 > 0.0) {
+            for (bone, weight) in [(a as u16, part * (1.0 - share)), (b as u16, part * share)]
+                .into_iter()
+                .filter(|pair| pair.1 > 0.0)
+            {
                 let slot = (0..3).find(|&slot| weights[slot] == 0.0 || bones[slot] == bone).unwrap_or(3);
                 (bones[slot], weights[slot]) = (bone, weights[slot] + weight);
             }

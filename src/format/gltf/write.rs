@@ -19,7 +19,13 @@ use std::sync::Arc;
 pub fn write(export: &Export, out: &mut impl Write) -> Result<Report> {
     let source = export.sole_source();
     let document = source.map_or(Ok(Document::empty()), reopened)?;
-    let mut writer = Writer { export, document, clip: json!({ "name": "withy" }), report: Report::default(), textures: Vec::new() };
+    let mut writer = Writer {
+        export,
+        document,
+        clip: json!({ "name": "withy" }),
+        report: Report::default(),
+        textures: Vec::new(),
+    };
     for (object, rig) in export.stage.visible() {
         if source.is_some() { writer.update_source(object, rig) } else { writer.add_object(object, rig) }?;
     }
@@ -32,11 +38,16 @@ pub fn write(export: &Export, out: &mut impl Write) -> Result<Report> {
 
 /// A source's document, with its images taken inside.
 fn reopened(model: &Model) -> Result<Document> {
-    let fetch = |path: &str| model.source.companions.iter().find(|found| found.reference == path).map(|found| found.bytes.clone());
+    let fetch = |path: &str| {
+        model.source.companions.iter().find(|found| found.reference == path).map(|found| found.bytes.clone())
+    };
     let mut document = Document::open(&model.source.bytes, fetch)?;
     document.ensure_scene();
     for at in 0..list(&document.json["images"]).len() {
-        let Some(Ok(bytes)) = document.json["images"][at]["uri"].as_str().map(|uri| resolve(uri, fetch)) else { continue };
+        let Some(Ok(bytes)) = document.json["images"][at]["uri"].as_str().map(|uri| resolve(uri, fetch))
+        else {
+            continue;
+        };
         let kind = image::guess_format(&bytes).map_or("image/ktx2", |format| format.to_mime_type());
         let view = document.push_view(bytes, None);
         let image = &mut document.json["images"][at];
@@ -56,24 +67,42 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// The vertices to write, in the model's coordinates, and the skin that poses them if there is one.
-    fn shape<'r>(&mut self, object: &Object, rig: &'r Arc<Rig>) -> Result<(Vertices, Option<(Skin<'r>, usize)>)> {
+    fn shape<'r>(
+        &mut self,
+        object: &Object,
+        rig: &'r Arc<Rig>,
+    ) -> Result<(Vertices, Option<(Skin<'r>, usize)>)> {
         let posed = self.export.posed(object, rig)?;
         if self.export.options.bake || rig.limbs.is_empty() {
             return Ok((posed, None));
         }
         let rest = rig.posed(&Pose { pulls: object.pose.pulls.clone(), ..Pose::default() });
-        let even = (0..8).filter(|_| object.duration() > 0.0).map(|step| object.duration() * step as f32 / 8.0);
-        let keyed = object.animation.keys.iter().step_by(object.animation.keys.len() / 16 + 1).map(|key| key.seconds);
-        let poses: Vec<Pose> = even.chain(keyed).map(|time| object.pose_at(time)).chain([object.pose.clone()]).collect();
+        let even =
+            (0..8).filter(|_| object.duration() > 0.0).map(|step| object.duration() * step as f32 / 8.0);
+        let keyed =
+            object.animation.keys.iter().step_by(object.animation.keys.len() / 16 + 1).map(|key| key.seconds);
+        let poses: Vec<Pose> =
+            even.chain(keyed).map(|time| object.pose_at(time)).chain([object.pose.clone()]).collect();
         let skin = Skin::fit(rig, &rest.positions, &poses, self.export.options.bones.clamp(1, 30_000));
-        self.report = Report { bones: self.report.bones + skin.bone_count(), skin_error: self.report.skin_error.max(skin.error) };
-        let number = armature::add(&mut self.document, object, &skin, self.export.file_from_model(object), &mut self.clip);
+        self.report = Report {
+            bones: self.report.bones + skin.bone_count(),
+            skin_error: self.report.skin_error.max(skin.error),
+        };
+        let number = armature::add(
+            &mut self.document,
+            object,
+            &skin,
+            self.export.file_from_model(object),
+            &mut self.clip,
+        );
         Ok((rest, Some((skin, number))))
     }
 
     fn add_weights(&mut self, attributes: &mut Value, skin: &Skin, vertices: Range<usize>) {
-        attributes["JOINTS_0"] = self.document.push_accessor(&skin.bones[vertices.clone()], U16, "VEC4", VERTEX_DATA).into();
-        attributes["WEIGHTS_0"] = self.document.push_accessor(&skin.weights[vertices], F32, "VEC4", VERTEX_DATA).into();
+        attributes["JOINTS_0"] =
+            self.document.push_accessor(&skin.bones[vertices.clone()], U16, "VEC4", VERTEX_DATA).into();
+        attributes["WEIGHTS_0"] =
+            self.document.push_accessor(&skin.weights[vertices], F32, "VEC4", VERTEX_DATA).into();
     }
 
     fn add_object(&mut self, object: &Object, rig: &Arc<Rig>) -> Result<()> {
@@ -81,13 +110,27 @@ impl Writer<'_> {
         vertices.transform(self.export.file_from_model(object));
         let (mesh, document) = (&rig.mesh, &mut self.document);
         let normals = document.push_accessor(&vertices.normals, F32, "VEC3", VERTEX_DATA);
-        let mut attributes = json!({ "POSITION": document.push_positions(&vertices.positions), "NORMAL": normals });
+        let mut attributes =
+            json!({ "POSITION": document.push_positions(&vertices.positions), "NORMAL": normals });
         if !mesh.uvs.is_empty() || mesh.parts.iter().any(|part| part.material.texture.is_some()) {
-            let uv = |vertex| mesh.uvs.get(vertex).copied().filter(|uv: &glam::Vec2| uv.is_finite()).unwrap_or_default();
-            attributes["TEXCOORD_0"] = document.push_accessor(&(0..mesh.positions.len()).map(uv).collect::<Vec<_>>(), F32, "VEC2", VERTEX_DATA).into();
+            let uv = |vertex| {
+                mesh.uvs.get(vertex).copied().filter(|uv: &glam::Vec2| uv.is_finite()).unwrap_or_default()
+            };
+            attributes["TEXCOORD_0"] = document
+                .push_accessor(
+                    &(0..mesh.positions.len()).map(uv).collect::<Vec<_>>(),
+                    F32,
+                    "VEC2",
+                    VERTEX_DATA,
+                )
+                .into();
         }
         if !mesh.colors.is_empty() {
-            let colors: Vec<[u16; 4]> = mesh.colors.iter().map(|&color| (linear_from_bytes(color) * 65_535.0).to_array().map(|channel| channel as u16)).collect();
+            let colors: Vec<[u16; 4]> = mesh
+                .colors
+                .iter()
+                .map(|&color| (linear_from_bytes(color) * 65_535.0).to_array().map(|channel| channel as u16))
+                .collect();
             let accessor = document.push_accessor(&colors, U16, "VEC4", VERTEX_DATA);
             document.json["accessors"][accessor]["normalized"] = true.into();
             attributes["COLOR_0"] = accessor.into();
@@ -100,13 +143,15 @@ impl Writer<'_> {
         // One primitive a material, as each is a draw call in an engine.
         let mut groups: std::collections::BTreeMap<usize, Vec<[u32; 3]>> = Default::default();
         for part in mesh.parts.iter().filter(|part| !part.triangles.is_empty()) {
-            groups.entry(self.material(&part.material)?).or_default().extend(&mesh.triangles[part.triangles.clone()]);
+            groups
+                .entry(self.material(&part.material)?)
+                .or_default()
+                .extend(&mesh.triangles[part.triangles.clone()]);
         }
-        let primitive = |(material, triangles): (usize, Vec<[u32; 3]>)| {
-            json!({ "attributes": attributes, "material": material, "indices": self.document.push_accessor(triangles.as_flattened(), U32, "SCALAR", INDEX_DATA) })
-        };
+        let primitive = |(material, triangles): (usize, Vec<[u32; 3]>)| json!({ "attributes": attributes, "material": material, "indices": self.document.push_accessor(triangles.as_flattened(), U32, "SCALAR", INDEX_DATA) });
         let primitives: Vec<Value> = groups.into_iter().map(primitive).collect();
-        node["mesh"] = self.document.push("meshes", json!({ "name": object.name, "primitives": primitives })).into();
+        node["mesh"] =
+            self.document.push("meshes", json!({ "name": object.name, "primitives": primitives })).into();
         self.document.push_root(node);
         Ok(())
     }
@@ -114,16 +159,20 @@ impl Writer<'_> {
     fn material(&mut self, material: &Material) -> Result<usize> {
         let surface = json!({ "baseColorFactor": material.color, "metallicFactor": 0, "roughnessFactor": material.roughness });
         // Both sides, since scans are open or inside out and leaves are sheets.
-        let mut described = json!({ "name": material.name, "doubleSided": true, "pbrMetallicRoughness": surface });
+        let mut described =
+            json!({ "name": material.name, "doubleSided": true, "pbrMetallicRoughness": surface });
         if let Some(texture) = &material.texture {
             if !self.textures.iter().any(|known| Arc::ptr_eq(known, texture)) {
                 let (format, bytes) = texture.encode()?;
                 let view = self.document.push_view(bytes, None);
-                let image = self.document.push("images", json!({ "bufferView": view, "mimeType": format.to_mime_type() }));
+                let image = self
+                    .document
+                    .push("images", json!({ "bufferView": view, "mimeType": format.to_mime_type() }));
                 self.document.push("textures", json!({ "source": image }));
                 self.textures.push(texture.clone());
             }
-            described["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": self.textures.iter().position(|known| Arc::ptr_eq(known, texture)) });
+            described["pbrMetallicRoughness"]["baseColorTexture"] =
+                json!({ "index": self.textures.iter().position(|known| Arc::ptr_eq(known, texture)) });
         }
         if material.cutout {
             described["alphaMode"] = "MASK".into();
@@ -141,13 +190,17 @@ impl Writer<'_> {
         if file_from_model != Affine3A::IDENTITY {
             let scene = self.document.scene();
             let roots = take(&mut self.document.json["scenes"][scene], "nodes");
-            self.document.push_root(json!({ "name": object.name, "matrix": Mat4::from(file_from_model), "children": roots }));
+            self.document.push_root(
+                json!({ "name": object.name, "matrix": Mat4::from(file_from_model), "children": roots }),
+            );
         }
         if self.export.leaves_untouched(object, rig) {
             return Ok(());
         }
         ["skins", "animations"].into_iter().for_each(|kind| drop(take(&mut self.document.json, kind)));
-        members(&mut self.document.json, "/nodes").into_iter().for_each(|node| drop((take(node, "skin"), take(node, "weights"))));
+        members(&mut self.document.json, "/nodes")
+            .into_iter()
+            .for_each(|node| drop((take(node, "skin"), take(node, "weights"))));
         let (vertices, skin) = self.shape(object, rig)?;
         let mut parts = rig.mesh.parts.iter();
         for of_node in placed.chunk_by(|a, b| a.node == b.node) {
@@ -157,13 +210,18 @@ impl Writer<'_> {
             let mut skinned = json!({ "name": of_node[0].name });
             for (placed, part) in of_node.iter().zip(&mut parts) {
                 // A skinned mesh is not placed by its node, so its vertices go in the scene's own space.
-                let space = if skin.is_some() { file_from_model.into() } else { placed.model_from_node.inverse() };
-                let mut primitive = self.posed_primitive(placed, &rig.mesh, &vertices, space, skin.is_none())?;
+                let space =
+                    if skin.is_some() { file_from_model.into() } else { placed.model_from_node.inverse() };
+                let mut primitive =
+                    self.posed_primitive(placed, &rig.mesh, &vertices, space, skin.is_none())?;
                 if let Some((skin, _)) = skin.as_ref().filter(|_| !part.triangles.is_empty()) {
                     self.add_weights(&mut primitive["attributes"], skin, placed.vertices.clone());
                     let corners = rig.mesh.triangles[part.triangles.clone()].as_flattened().iter();
-                    let indices: Vec<u32> = corners.map(|&vertex| rig.mesh.original(vertex) - placed.vertices.start as u32).collect();
-                    (primitive["indices"], primitive["mode"]) = (self.document.push_accessor(&indices, U32, "SCALAR", INDEX_DATA).into(), 4.into());
+                    let indices: Vec<u32> = corners
+                        .map(|&vertex| rig.mesh.original(vertex) - placed.vertices.start as u32)
+                        .collect();
+                    (primitive["indices"], primitive["mode"]) =
+                        (self.document.push_accessor(&indices, U32, "SCALAR", INDEX_DATA).into(), 4.into());
                     append(&mut skinned["primitives"], primitive);
                 } else {
                     mesh["primitives"][placed.nth] = primitive;
@@ -179,12 +237,21 @@ impl Writer<'_> {
                 self.document.json["nodes"][node]["mesh"] = self.document.push("meshes", mesh).into();
             }
         }
-        self.document.keep_used("meshes", |json, visit| members(json, "/nodes").into_iter().filter_map(|node| node.get_mut("mesh")).for_each(visit));
+        self.document.keep_used("meshes", |json, visit| {
+            members(json, "/nodes").into_iter().filter_map(|node| node.get_mut("mesh")).for_each(visit)
+        });
         Ok(())
     }
 
     /// The primitive with `posed` taken into `space`. If that is its node's own, what did not move keeps its bits.
-    fn posed_primitive(&mut self, placed: &Placed, mesh: &Mesh, posed: &Vertices, space: Mat4, in_node: bool) -> Result<Value> {
+    fn posed_primitive(
+        &mut self,
+        placed: &Placed,
+        mesh: &Mesh,
+        posed: &Vertices,
+        space: Mat4,
+        in_node: bool,
+    ) -> Result<Value> {
         let mut primitive = placed.primitive.clone();
         take(&mut primitive, "targets");
         if let Some(attributes) = primitive["attributes"].as_object_mut() {
@@ -193,27 +260,44 @@ impl Writer<'_> {
         let first = placed.vertices.start;
         let stays = |nth: usize| {
             let at = first + nth;
-            in_node && !placed.is_deformed() && (posed.positions[at], posed.normals[at]) == (mesh.positions[at], mesh.normals[at])
+            in_node
+                && !placed.is_deformed()
+                && (posed.positions[at], posed.normals[at]) == (mesh.positions[at], mesh.normals[at])
         };
         if (0..placed.vertices.len()).all(stays) || !space.is_finite() {
             return Ok(primitive);
         }
         let (document, attributes) = (&mut self.document, &mut primitive["attributes"]);
         let changed = |values: Vec<[f32; 3]>, moved: &dyn Fn(usize) -> Vec3| -> Vec<Vec3> {
-            values.into_iter().enumerate().map(|(nth, value)| if stays(nth) { value.into() } else { moved(first + nth) }).collect()
+            values
+                .into_iter()
+                .enumerate()
+                .map(|(nth, value)| if stays(nth) { value.into() } else { moved(first + nth) })
+                .collect()
         };
-        let positions = changed(placed.attribute(document, "POSITION")?.unwrap_or_default(), &|at| space.transform_point3(posed.positions[at]));
+        let positions = changed(placed.attribute(document, "POSITION")?.unwrap_or_default(), &|at| {
+            space.transform_point3(posed.positions[at])
+        });
         attributes["POSITION"] = document.push_positions(&positions).into();
         if let Some(normals) = placed.attribute(document, "NORMAL")? {
             let mut normals = changed(normals, &|at| normal_matrix(space) * posed.normals[at]);
-            normals.iter_mut().filter(|normal| !normal.is_normalized()).for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+            normals
+                .iter_mut()
+                .filter(|normal| !normal.is_normalized())
+                .for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
             attributes["NORMAL"] = document.push_accessor(&normals, F32, "VEC3", VERTEX_DATA).into();
         }
         if let Some(tangents) = placed.attribute::<4>(document, "TANGENT")? {
             let (matrix, turns) = (placed.matrices(document)?, surface_turns(mesh, posed));
             let turned = |(nth, tangent): (usize, Vec4)| {
-                let moved = space.transform_vector3(turns[first + nth] * matrix(nth).transform_vector3(tangent.truncate())).normalize_or(Vec3::X);
-                if stays(nth) { tangent } else { moved.extend(if placed.is_mirrored() && !in_node { -tangent.w } else { tangent.w }) }
+                let moved = space
+                    .transform_vector3(turns[first + nth] * matrix(nth).transform_vector3(tangent.truncate()))
+                    .normalize_or(Vec3::X);
+                if stays(nth) {
+                    tangent
+                } else {
+                    moved.extend(if placed.is_mirrored() && !in_node { -tangent.w } else { tangent.w })
+                }
             };
             let tangents: Vec<Vec4> = tangents.into_iter().map(Vec4::from).enumerate().map(turned).collect();
             attributes["TANGENT"] = document.push_accessor(&tangents, F32, "VEC4", VERTEX_DATA).into();
@@ -225,12 +309,19 @@ impl Writer<'_> {
 /// How the surface has turned at each vertex: its normal, and an edge that leaves it.
 fn surface_turns(mesh: &Mesh, posed: &Vertices) -> Vec<Quat> {
     let mut turns = vec![Quat::IDENTITY; mesh.positions.len()];
-    for [at, next] in mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|edge| edge.map(|vertex| vertex as usize)) {
+    for [at, next] in mesh
+        .triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
+        .map(|edge| edge.map(|vertex| vertex as usize))
+    {
         let frame = |positions: &[Vec3], normal: Vec3| {
             let along = (positions[next] - positions[at]).reject_from_normalized(normal).try_normalize()?;
             Some(Quat::from_mat3(&glam::Mat3::from_cols(along, normal.cross(along), normal)))
         };
-        if let Some((rest, now)) = frame(&mesh.positions, mesh.normals[at]).zip(frame(&posed.positions, posed.normals[at])) {
+        if let Some((rest, now)) =
+            frame(&mesh.positions, mesh.normals[at]).zip(frame(&posed.positions, posed.normals[at]))
+        {
             turns[at] = now * rest.conjugate();
         }
     }

@@ -37,7 +37,9 @@ impl Block {
         for statement in statements(text, span.clone()) {
             let event = match statement.keyword {
                 b"v" | b"vt" | b"vn" => {
-                    block.tidy_vertex(&statement, &mut tidy, &mut counts).map_err(|error| statement.blame(error))?;
+                    block
+                        .tidy_vertex(&statement, &mut tidy, &mut counts)
+                        .map_err(|error| statement.blame(error))?;
                     continue;
                 }
                 b"f" => {
@@ -59,14 +61,25 @@ impl Block {
             block.events.push((block.face_sizes.len(), event));
         }
         if counts != [0; 3] && !block.read_vertex_data(tidy, counts) {
-            let mut data = statements(text, span).filter(|statement| matches!(statement.keyword, b"v" | b"vt"));
-            data.try_for_each(|data| data.words().take(3).try_for_each(|word| coordinate(word).map(drop)).map_err(|error| data.blame(error)))?;
+            let mut data =
+                statements(text, span).filter(|statement| matches!(statement.keyword, b"v" | b"vt"));
+            data.try_for_each(|data| {
+                data.words()
+                    .take(3)
+                    .try_for_each(|word| coordinate(word).map(drop))
+                    .map_err(|error| data.blame(error))
+            })?;
             bail!("its vertex data cannot be read");
         }
         Ok(block)
     }
 
-    fn tidy_vertex(&mut self, statement: &Statement, tidy: &mut Vec<u8>, counts: &mut [usize; 3]) -> Result<()> {
+    fn tidy_vertex(
+        &mut self,
+        statement: &Statement,
+        tidy: &mut Vec<u8>,
+        counts: &mut [usize; 3],
+    ) -> Result<()> {
         let (kind, wanted) = match statement.keyword {
             b"v" => (0, 3),
             b"vt" => (1, 2),
@@ -78,7 +91,13 @@ impl Block {
             let word = match words.next() {
                 None if kind == 0 => bail!("a vertex needs three coordinates, and this has {given}"),
                 // Windows programs print a bad normal as "-1.#IND". Such a one is computed anew.
-                Some(word) if kind == 0 || word.iter().all(|byte| b"0123456789.,+-eE".contains(byte)) && (kind == 1 || number(word).is_ok()) => word,
+                Some(word)
+                    if kind == 0
+                        || word.iter().all(|byte| b"0123456789.,+-eE".contains(byte))
+                            && (kind == 1 || number(word).is_ok()) =>
+                {
+                    word
+                }
                 _ => b"0",
             };
             tidy.push(b' ');
@@ -97,14 +116,18 @@ impl Block {
         tidy.push(b'f');
         let mut digits = itoa::Buffer::new();
         for nth in 1..=positions.max(uvs).max(normals).max(3) {
-            for (mark, number) in [(b' ', nth.min(positions) + 1), (b'/', nth.min(uvs)), (b'/', nth.min(normals))] {
+            for (mark, number) in
+                [(b' ', nth.min(positions) + 1), (b'/', nth.min(uvs)), (b'/', nth.min(normals))]
+            {
                 tidy.push(mark);
                 tidy.extend(if number > 0 { digits.format(number).as_bytes() } else { b"" });
             }
         }
         let options = tobj::LoadOptions { single_index: true, ..Default::default() };
         let loaded = tobj::load_obj_buf(&mut &tidy[..], &options, |_| Err(tobj::LoadError::OpenFileFailed));
-        let Some(tobj::Model { mesh, .. }) = loaded.ok().and_then(|(mut models, _)| models.pop()) else { return false };
+        let Some(tobj::Model { mesh, .. }) = loaded.ok().and_then(|(mut models, _)| models.pop()) else {
+            return false;
+        };
         self.positions = bytemuck::cast_slice(&mesh.positions[..3 * positions]).to_vec();
         self.uvs = bytemuck::cast_slice(&mesh.texcoords[..2 * uvs]).to_vec();
         self.normals = bytemuck::cast_slice(&mesh.normals[..3 * normals]).to_vec();

@@ -23,7 +23,10 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let ends = builder.runs.iter().skip(1).map(|run| run.start).chain([mesh.triangles.len()]);
     for (run, end) in builder.runs.iter().zip(ends).filter(|(run, end)| run.start < *end) {
         // Some exporters name the library and never select its only material.
-        let only = library.values().next().filter(|_| library.len() == 1 && builder.runs.iter().all(|run| run.material.is_empty()));
+        let only = library
+            .values()
+            .next()
+            .filter(|_| library.len() == 1 && builder.runs.iter().all(|run| run.material.is_empty()));
         let mut material = library.get(&run.material).or(only).cloned().unwrap_or_else(|| {
             let plain = if mesh.colors.is_empty() { Material::clay() } else { Material::default() };
             if run.material.is_empty() { plain } else { Material { name: run.material.clone(), ..plain } }
@@ -39,7 +42,10 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
 /// For each (position, normal) that a face corner names, the vertex of the mesh that stands for it.
 pub fn vertices_by_normal(text: &[u8]) -> Result<HashMap<(u32, u32), u32>> {
     let (Builder { mesh, claims, .. }, _) = Builder::run(text)?;
-    let with_normals = claims.iter().zip(0..).filter_map(|(claim, vertex)| Some((claim.filter(|claim| claim[1] != NONE)?[1], vertex)));
+    let with_normals = claims
+        .iter()
+        .zip(0..)
+        .filter_map(|(claim, vertex)| Some((claim.filter(|claim| claim[1] != NONE)?[1], vertex)));
     Ok(with_normals.map(|(normal, vertex)| ((mesh.original(vertex), normal), vertex)).collect())
 }
 
@@ -66,51 +72,81 @@ struct Builder {
 impl Builder {
     /// Also returns the material libraries that the file names.
     fn run(text: &[u8]) -> Result<(Self, Vec<String>)> {
-        let next = |&start: &usize| (start < text.len()).then(|| end_of_statement(text, (start + BLOCK_BYTES).min(text.len())));
+        let next = |&start: &usize| {
+            (start < text.len()).then(|| end_of_statement(text, (start + BLOCK_BYTES).min(text.len())))
+        };
         let cuts: Vec<usize> = std::iter::successors(Some(0), next).collect();
-        let blocks: Vec<Result<Block>> = cuts.par_windows(2).map(|cut| Block::parse(text, cut[0]..cut[1])).collect();
+        let blocks: Vec<Result<Block>> =
+            cuts.par_windows(2).map(|cut| Block::parse(text, cut[0]..cut[1])).collect();
         let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
         let (mut builder, mut libraries) = (Self::new(&blocks), Vec::new());
         check_count(builder.mesh.positions.len(), "vertices")?;
         let mut earlier = [0; 3];
         for block in blocks {
-            builder.add_faces(&block, earlier, &mut libraries).map_err(|(face, error)| block.blame_face(text, face, error))?;
-            earlier = [earlier[0] + block.positions.len(), earlier[1] + block.uvs.len(), earlier[2] + block.normals.len()];
+            builder
+                .add_faces(&block, earlier, &mut libraries)
+                .map_err(|(face, error)| block.blame_face(text, face, error))?;
+            earlier = [
+                earlier[0] + block.positions.len(),
+                earlier[1] + block.uvs.len(),
+                earlier[2] + block.normals.len(),
+            ];
         }
         check_count(builder.mesh.triangles.len(), "triangles")?;
         Ok((builder, libraries))
     }
 
     fn new(blocks: &[Block]) -> Self {
-        let (positions, origin) = recentered(&blocks.iter().map(|block| &block.positions[..]).collect::<Vec<_>>().concat());
+        let (positions, origin) =
+            recentered(&blocks.iter().map(|block| &block.positions[..]).collect::<Vec<_>>().concat());
         let count = positions.len();
         let uvs: Vec<DVec2> = blocks.iter().flat_map(|block| &block.uvs).copied().collect();
         let normals: Vec<DVec3> = blocks.iter().flat_map(|block| &block.normals).copied().collect();
         let mut mesh = Mesh { positions, ..Mesh::default() };
         mesh.uvs = vec![Vec2::ZERO; if uvs.is_empty() { 0 } else { count }];
         mesh.normals = vec![Vec3::ZERO; if normals.is_empty() { 0 } else { count }];
-        mesh.triangles.reserve(blocks.iter().map(|block| block.corners.len().saturating_sub(2 * block.face_sizes.len())).sum());
-        if let Some(brightest) = blocks.iter().flat_map(|block| &block.colors).map(|color| color.1.max_element()).reduce(f64::max) {
+        mesh.triangles.reserve(
+            blocks.iter().map(|block| block.corners.len().saturating_sub(2 * block.face_sizes.len())).sum(),
+        );
+        if let Some(brightest) =
+            blocks.iter().flat_map(|block| &block.colors).map(|color| color.1.max_element()).reduce(f64::max)
+        {
             mesh.colors = vec![[255; 4]; count];
             let (mut first, scale) = (0, if brightest > 2.0 { 1.0 } else { 255.0 });
             for block in blocks {
                 for &(vertex, color) in &block.colors {
-                    mesh.colors[first + vertex] = (color * scale).extend(255.0).to_array().map(|channel| channel.round() as u8);
+                    mesh.colors[first + vertex] =
+                        (color * scale).extend(255.0).to_array().map(|channel| channel.round() as u8);
                 }
                 first += block.positions.len();
             }
         }
-        Self { mesh, origin, uvs, normals, claims: vec![None; count], copies: HashMap::default(), runs: vec![Run::default()] }
+        Self {
+            mesh,
+            origin,
+            uvs,
+            normals,
+            claims: vec![None; count],
+            copies: HashMap::default(),
+            runs: vec![Run::default()],
+        }
     }
 
     /// `earlier` counts the positions, UVs and normals before the block. An error comes with its face.
-    fn add_faces(&mut self, block: &Block, earlier: [usize; 3], libraries: &mut Vec<String>) -> Result<(), (usize, Error)> {
-        let (mut events, mut corners, mut before) = (block.events.iter().peekable(), block.corners.iter(), earlier);
+    fn add_faces(
+        &mut self,
+        block: &Block,
+        earlier: [usize; 3],
+        libraries: &mut Vec<String>,
+    ) -> Result<(), (usize, Error)> {
+        let (mut events, mut corners, mut before) =
+            (block.events.iter().peekable(), block.corners.iter(), earlier);
         let (mut polygon, mut points, count) = (Vec::new(), Vec::new(), self.mesh.original_count());
         // One round more than there are faces takes in the events after the last.
         for (face, size) in block.face_sizes.iter().copied().chain([0]).enumerate() {
             while let Some((_, event)) = events.next_if(|event| event.0 <= face) {
-                let run = || Run { start: self.mesh.triangles.len(), ..self.runs[self.runs.len() - 1].clone() };
+                let run =
+                    || Run { start: self.mesh.triangles.len(), ..self.runs[self.runs.len() - 1].clone() };
                 match event {
                     Event::Library(name) => libraries.push(name.clone()),
                     Event::Material(name) => self.runs.push(Run { material: name.clone(), ..run() }),
@@ -122,18 +158,31 @@ impl Builder {
             for numbers in corners.by_ref().take(size as usize) {
                 let [position, uv, normal] = [0, 1, 2].map(|kind| index(numbers[kind], before[kind]));
                 if position >= count {
-                    return Err((face, Error::new(format_args!("a face names vertex {}, but there are {count}, counted from 1", numbers[0]))));
+                    return Err((
+                        face,
+                        Error::new(format_args!(
+                            "a face names vertex {}, but there are {count}, counted from 1",
+                            numbers[0]
+                        )),
+                    ));
                 }
                 // Exporters often name UVs and normals that they did not write. The shape is still good.
                 let known = |index: usize, count: usize| if index < count { index as u32 } else { NONE };
-                polygon.push(self.vertex(position as u32, [known(uv, self.uvs.len()), known(normal, self.normals.len())]));
+                polygon.push(
+                    self.vertex(
+                        position as u32,
+                        [known(uv, self.uvs.len()), known(normal, self.normals.len())],
+                    ),
+                );
             }
             if let [a, b, c] = polygon[..] {
                 self.mesh.triangles.push([a, b, c]);
             } else {
                 points.clear();
                 points.extend(polygon.iter().map(|&vertex| self.mesh.positions[vertex as usize]));
-                triangulate(&points, |triangle| self.mesh.triangles.push(triangle.map(|corner| polygon[corner])));
+                triangulate(&points, |triangle| {
+                    self.mesh.triangles.push(triangle.map(|corner| polygon[corner]))
+                });
             }
         }
         Ok(())
@@ -152,7 +201,8 @@ impl Builder {
         };
         self.claims[vertex as usize] = Some(claim);
         if let Some(own) = self.mesh.uvs.get_mut(vertex as usize) {
-            *own = self.uvs.get(uv as usize).map_or(Vec2::ZERO, |uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
+            *own =
+                self.uvs.get(uv as usize).map_or(Vec2::ZERO, |uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
         }
         if let Some(own) = self.mesh.normals.get_mut(vertex as usize) {
             *own = self.normals.get(normal as usize).map_or(Vec3::ZERO, |normal| normal.as_vec3());

@@ -42,7 +42,9 @@ impl<'a> Statement<'a> {
     pub fn places(&self) -> impl Iterator<Item = Range<usize>> {
         let text = &self.text[..self.rest.end];
         let words = Words { text, at: self.rest.start }.take_while(|word| text[word.start] != b'#');
-        words.map(|word| word.start..word.end - usize::from(text[word.end - 1] == b'\\')).filter(|word| !word.is_empty())
+        words
+            .map(|word| word.start..word.end - usize::from(text[word.end - 1] == b'\\'))
+            .filter(|word| !word.is_empty())
     }
 
     #[inline]
@@ -73,7 +75,9 @@ pub fn corner(word: &[u8]) -> Result<[i32; 3]> {
     let (mut numbers, mut slot, mut sign) = ([0i32; 3], 0, 1);
     for &byte in word {
         match byte {
-            b'0'..=b'9' => numbers[slot] = numbers[slot].saturating_mul(10).saturating_add(sign * i32::from(byte - b'0')),
+            b'0'..=b'9' => {
+                numbers[slot] = numbers[slot].saturating_mul(10).saturating_add(sign * i32::from(byte - b'0'))
+            }
             b'/' if slot < 2 => (slot, sign) = (slot + 1, 1),
             b'-' if numbers[slot] == 0 => sign = -1,
             b'+' if numbers[slot] == 0 => {}

@@ -81,7 +81,8 @@ impl Kind {
 impl Element {
     /// The columns of these properties, each under any of its names, if it has them all.
     pub fn columns<const N: usize>(&self, names: [&[&str]; N]) -> Option<[usize; N]> {
-        let columns = names.map(|names| self.properties.iter().position(|property| names.contains(&property.name.as_str())));
+        let columns = names
+            .map(|names| self.properties.iter().position(|property| names.contains(&property.name.as_str())));
         columns.iter().all(Option::is_some).then(|| columns.map(Option::unwrap_or_default))
     }
 }
@@ -91,7 +92,8 @@ impl Layout {
         if !words(bytes).next().is_some_and(|first| first.to_ascii_lowercase().ends_with(b"ply")) {
             bail!("this is not a PLY file: it does not start with \"ply\"");
         }
-        let mut layout = Self { encoding: Encoding::Text, body_start: 0, elements: Vec::new(), textures: Vec::new() };
+        let mut layout =
+            Self { encoding: Encoding::Text, body_start: 0, elements: Vec::new(), textures: Vec::new() };
         // Old Macintosh programs end lines with a carriage return alone.
         let ending = if bytes.starts_with(b"ply\r") && bytes.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
         for line in bytes.split_inclusive(|&byte| byte == ending) {
@@ -118,19 +120,31 @@ impl Layout {
                 return Ok(());
             }
             [b"comment", key, _, ..] if key.eq_ignore_ascii_case(b"TextureFile") => {
-                let place = Words { text: line, at: 0 }.nth(2).unwrap_or_default().start..line.trim_ascii_end().len();
-                self.textures.push((start + place.start..start + place.end, String::from_utf8_lossy(&line[place]).into_owned()));
+                let place =
+                    Words { text: line, at: 0 }.nth(2).unwrap_or_default().start..line.trim_ascii_end().len();
+                self.textures.push((
+                    start + place.start..start + place.end,
+                    String::from_utf8_lossy(&line[place]).into_owned(),
+                ));
                 return Ok(());
             }
             [b"element", element, count, ..] => {
                 if self.elements.iter().any(|known| known.name == name(element)) {
                     bail!("the element {} is declared twice", quoted(element));
                 }
-                self.elements.push(Element { name: name(element), count: number(count)? as usize, properties: Vec::new() });
+                self.elements.push(Element {
+                    name: name(element),
+                    count: number(count)? as usize,
+                    properties: Vec::new(),
+                });
                 return Ok(());
             }
-            [b"property", b"list", length, kind, called, ..] => Property { name: name(called), kind: Kind::named(kind)?, length: Some(Kind::named(length)?) },
-            [b"property", kind, called, ..] => Property { name: name(called), kind: Kind::named(kind)?, length: None },
+            [b"property", b"list", length, kind, called, ..] => {
+                Property { name: name(called), kind: Kind::named(kind)?, length: Some(Kind::named(length)?) }
+            }
+            [b"property", kind, called, ..] => {
+                Property { name: name(called), kind: Kind::named(kind)?, length: None }
+            }
             [b"element" | b"property", ..] => bail!("this declaration is incomplete"),
             _ => return Ok(()),
         };
@@ -142,7 +156,9 @@ impl Layout {
     fn check_counts(&self, file_size: usize) -> Result<()> {
         for Element { name, count, properties } in &self.elements {
             if count.saturating_mul(properties.len().max(1)) > file_size {
-                bail!("the header promises {count} of {name:?}, which a file of {file_size} bytes cannot hold");
+                bail!(
+                    "the header promises {count} of {name:?}, which a file of {file_size} bytes cannot hold"
+                );
             }
             check_count(*count, "elements")?;
         }
@@ -233,7 +249,8 @@ impl Body<'_> {
     /// Why the last value could not be read.
     #[cold]
     fn fault(&self) -> Error {
-        let last = self.words.text[..self.words.at].rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
+        let last =
+            self.words.text[..self.words.at].rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
         let bad_word = number(last).err().filter(|_| self.encoding == Encoding::Text && !last.is_empty());
         bad_word.unwrap_or_else(|| Error::new("the file is cut short"))
     }

@@ -17,18 +17,23 @@ use std::io::Write;
 const POSITION: [&[&str]; 3] = [&["x"], &["y"], &["z"]];
 const NORMAL: [&[&str]; 3] = [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]];
 const UV: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
-const COLOR: [&[&str]; 3] = [&["red", "diffuse_red", "r"], &["green", "diffuse_green", "g"], &["blue", "diffuse_blue", "b"]];
+const COLOR: [&[&str]; 3] =
+    [&["red", "diffuse_red", "r"], &["green", "diffuse_green", "g"], &["blue", "diffuse_blue", "b"]];
 
 pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let layout = Layout::parse(bytes)?;
-    let vertex_count = layout.elements.iter().find(|element| element.name == "vertex").map_or(0, |element| element.count);
+    let vertex_count =
+        layout.elements.iter().find(|element| element.name == "vertex").map_or(0, |element| element.count);
     let (mut mesh, mut exact, mut faces) = (Mesh::default(), Vec::new(), Faces::default());
     let mut body = layout.body(bytes);
     for element in &layout.elements {
         match element.name.as_str() {
             "vertex" => {
-                let Some(position) = element.columns(POSITION) else { bail!("its vertices have no x, y and z") };
-                let (normal, uv, color) = (element.columns(NORMAL), element.columns(UV), element.columns(COLOR));
+                let Some(position) = element.columns(POSITION) else {
+                    bail!("its vertices have no x, y and z")
+                };
+                let (normal, uv, color) =
+                    (element.columns(NORMAL), element.columns(UV), element.columns(COLOR));
                 body.rows(element, |row| {
                     let position = DVec3::from(row.values(position));
                     if !position.as_vec3().is_finite() {
@@ -36,7 +41,9 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
                     }
                     exact.push(position);
                     mesh.normals.extend(normal.map(|normal| DVec3::from(row.values(normal)).as_vec3()));
-                    mesh.uvs.extend(uv.map(|uv| row.values(uv)).map(|[u, v]| Vec2::new(u as f32, 1.0 - v as f32)));
+                    mesh.uvs.extend(
+                        uv.map(|uv| row.values(uv)).map(|[u, v]| Vec2::new(u as f32, 1.0 - v as f32)),
+                    );
                     mesh.colors.extend(color.map(|color| color_of(element, row, color)));
                     Ok(())
                 })?;
@@ -50,7 +57,8 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let textures: Vec<_> = layout.textures.iter().map(|(_, name)| companions.texture(name)).collect();
     for (triangles, number) in faces.add_to(&mut mesh) {
         let texture = textures.get(number).cloned().flatten().filter(|_| !mesh.uvs.is_empty());
-        let plain = if texture.is_none() && mesh.colors.is_empty() { Material::clay() } else { Material::default() };
+        let plain =
+            if texture.is_none() && mesh.colors.is_empty() { Material::clay() } else { Material::default() };
         mesh.parts.push(Part { name: String::new(), triangles, material: Material { texture, ..plain } });
     }
     check_count(mesh.triangles.len(), "triangles")?;
@@ -58,7 +66,9 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
 }
 
 fn color_of(element: &Element, row: &Row, columns: [usize; 3]) -> [u8; 4] {
-    let [r, g, b] = row.values(columns).map(|value| (value * 255.0 / element.properties[columns[0]].kind.full_color()).round() as u8);
+    let [r, g, b] = row
+        .values(columns)
+        .map(|value| (value * 255.0 / element.properties[columns[0]].kind.full_color()).round() as u8);
     [r, g, b, 255]
 }
 
@@ -79,15 +89,21 @@ impl Faces {
         let Some([indices]) = element.columns([&["vertex_indices", "vertex_index"]]) else {
             return body.rows(element, |_| bail!("it has no vertex_indices"));
         };
-        let (uvs, texture, color) = (element.columns([&["texcoord"]]), element.columns([&["texnumber"]]), element.columns(COLOR));
+        let (uvs, texture, color) =
+            (element.columns([&["texcoord"]]), element.columns([&["texnumber"]]), element.columns(COLOR));
         let is_strip = element.name == "tristrips";
         body.rows(element, |row| {
             let indices = row.list(indices);
-            if let Some(index) = indices.iter().find(|&&index| !(index >= 0.0 && index < vertex_count as f64 || is_strip && index == -1.0)) {
+            if let Some(index) = indices
+                .iter()
+                .find(|&&index| !(index >= 0.0 && index < vertex_count as f64 || is_strip && index == -1.0))
+            {
                 bail!("it names vertex {index}, but there are {vertex_count}, counted from 0");
             }
             if is_strip {
-                for (nth, corners) in indices.split(|&index| index < 0.0).flat_map(|strip| strip.windows(3).enumerate()) {
+                for (nth, corners) in
+                    indices.split(|&index| index < 0.0).flat_map(|strip| strip.windows(3).enumerate())
+                {
                     self.sizes.push(3);
                     self.corners.extend([nth % 2, 1 - nth % 2, 2].map(|corner| corners[corner] as u32));
                 }
@@ -96,7 +112,9 @@ impl Faces {
             self.sizes.push(indices.len() as u32);
             self.corners.extend(indices.iter().map(|&index| index as u32));
             if let Some([uvs]) = uvs {
-                self.uvs.extend(row.list(uvs).as_chunks().0.iter().map(|&[u, v]| Vec2::new(u as f32, 1.0 - v as f32)));
+                self.uvs.extend(
+                    row.list(uvs).as_chunks().0.iter().map(|&[u, v]| Vec2::new(u as f32, 1.0 - v as f32)),
+                );
                 self.uvs.resize(self.corners.len(), Vec2::ZERO);
             }
             self.textures.extend(texture.map(|texture| row.values(texture)[0] as usize));
@@ -114,19 +132,28 @@ impl Faces {
         mesh.uvs.resize(if self.uvs.is_empty() { mesh.uvs.len() } else { count }, Vec2::ZERO);
         mesh.colors.resize(if self.colors.is_empty() { mesh.colors.len() } else { count }, [255; 4]);
         let (mut variants, mut claimed) = (HashMap::default(), vec![false; count]);
-        let (mut runs, mut start, mut points) = (Vec::<(std::ops::Range<usize>, usize)>::new(), 0, Vec::new());
+        let (mut runs, mut start, mut points) =
+            (Vec::<(std::ops::Range<usize>, usize)>::new(), 0, Vec::new());
         mesh.triangles.reserve(self.sizes.len());
         for (face, &size) in self.sizes.iter().enumerate() {
             let polygon = &mut self.corners[start..start + size as usize];
             // A vertex whose corners differ in UV or colour is copied for each kind but the first.
-            for (corner, vertex) in polygon.iter_mut().enumerate().filter(|_| !self.uvs.is_empty() || !self.colors.is_empty()) {
+            for (corner, vertex) in
+                polygon.iter_mut().enumerate().filter(|_| !self.uvs.is_empty() || !self.colors.is_empty())
+            {
                 let (uv, color) = (self.uvs.get(start + corner), self.colors.get(face));
-                *vertex = *variants.entry((*vertex, uv.map(|uv| uv.to_array().map(f32::to_bits)), color)).or_insert_with(|| {
-                    let own = if std::mem::replace(&mut claimed[*vertex as usize], true) { mesh.copy_vertex(*vertex) } else { *vertex };
-                    uv.into_iter().for_each(|&uv| mesh.uvs[own as usize] = uv);
-                    color.into_iter().for_each(|&color| mesh.colors[own as usize] = color);
-                    own
-                });
+                *vertex = *variants
+                    .entry((*vertex, uv.map(|uv| uv.to_array().map(f32::to_bits)), color))
+                    .or_insert_with(|| {
+                        let own = if std::mem::replace(&mut claimed[*vertex as usize], true) {
+                            mesh.copy_vertex(*vertex)
+                        } else {
+                            *vertex
+                        };
+                        uv.into_iter().for_each(|&uv| mesh.uvs[own as usize] = uv);
+                        color.into_iter().for_each(|&color| mesh.colors[own as usize] = color);
+                        own
+                    });
             }
             start += size as usize;
             let (before, texture) = (mesh.triangles.len(), self.textures.get(face).copied().unwrap_or(0));
@@ -160,16 +187,29 @@ pub fn rewrite(moved: &Moved, folder: &Folder, out: &mut impl Write) -> Result<(
     for element in layout.elements.iter().take_while(|element| element.name != "vertex") {
         body.rows(element, |_| Ok(()))?;
     }
-    let element = layout.elements.iter().find(|element| element.name == "vertex").ok_or_else(|| Error::new("it has no vertices"))?;
+    let element = layout
+        .elements
+        .iter()
+        .find(|element| element.name == "vertex")
+        .ok_or_else(|| Error::new("it has no vertices"))?;
     let (position, normal) = (element.columns(POSITION), element.columns(NORMAL));
     let (mut vertex, mut changes) = (0, Vec::new());
     body.rows(element, |row| {
         for (columns, triple) in [(position, moved.position(vertex)), (normal, moved.normal(vertex))] {
-            changes.extend(columns.zip(triple).into_iter().flat_map(|(columns, triple)| columns.into_iter().zip(triple.to_array())));
+            changes.extend(
+                columns
+                    .zip(triple)
+                    .into_iter()
+                    .flat_map(|(columns, triple)| columns.into_iter().zip(triple.to_array())),
+            );
         }
         changes.sort_by_key(|change| change.0);
         for (column, value) in changes.drain(..) {
-            layout.write_value(splicer.replace(row.place(column))?, element.properties[column].kind, value)?;
+            layout.write_value(
+                splicer.replace(row.place(column))?,
+                element.properties[column].kind,
+                value,
+            )?;
         }
         vertex += 1;
         Ok(())
@@ -182,20 +222,34 @@ pub fn write(pieces: &[Piece], folder: &Folder, out: &mut impl Write) -> Result<
     let mut textures = Vec::new();
     let mut texture_of = Vec::new();
     for material in pieces.iter().flat_map(|piece| &piece.mesh.parts).map(|part| &part.material) {
-        let name = material.texture.as_ref().map(|texture| folder.put_texture(texture, "texture")).transpose()?;
+        let name =
+            material.texture.as_ref().map(|texture| folder.put_texture(texture, "texture")).transpose()?;
         textures.extend(name.clone().filter(|name| !textures.contains(name)));
-        texture_of.push(textures.iter().position(|known| Some(known) == name.as_ref()).map_or(-1, |number| number as i32));
+        texture_of.push(
+            textures.iter().position(|known| Some(known) == name.as_ref()).map_or(-1, |number| number as i32),
+        );
     }
     let colored = pieces.iter().any(Piece::has_colors);
-    let (mapped, far) = (pieces.iter().any(|piece| !piece.mesh.uvs.is_empty()), pieces.iter().any(|piece| piece.origin != DVec3::ZERO));
+    let (mapped, far) = (
+        pieces.iter().any(|piece| !piece.mesh.uvs.is_empty()),
+        pieces.iter().any(|piece| piece.origin != DVec3::ZERO),
+    );
     // With one image and no seams, UVs can go with the vertices, which more programs read.
     let per_vertex = textures.len() <= 1 && pieces.iter().all(|piece| piece.mesh.copied_from.is_empty());
     let per_face = mapped && !per_vertex;
 
     writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by withy")?;
     textures.iter().try_for_each(|name| writeln!(out, "comment TextureFile {name}"))?;
-    writeln!(out, "element vertex {}", pieces.iter().map(|piece| piece.mesh.original_count()).sum::<usize>())?;
-    let properties = [(true, if far { "double" } else { "float" }, "x y z"), (mapped && per_vertex, "float", "s t"), (colored, "uchar", "red green blue")];
+    writeln!(
+        out,
+        "element vertex {}",
+        pieces.iter().map(|piece| piece.mesh.original_count()).sum::<usize>()
+    )?;
+    let properties = [
+        (true, if far { "double" } else { "float" }, "x y z"),
+        (mapped && per_vertex, "float", "s t"),
+        (colored, "uchar", "red green blue"),
+    ];
     for (_, kind, names) in properties.into_iter().filter(|property| property.0) {
         names.split(' ').try_for_each(|name| writeln!(out, "property {kind} {name}"))?;
     }
@@ -206,7 +260,9 @@ pub fn write(pieces: &[Piece], folder: &Folder, out: &mut impl Write) -> Result<
     }
     writeln!(out, "end_header")?;
 
-    let uv = |piece: &Piece, vertex: u32| piece.mesh.uvs.get(vertex as usize).map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y));
+    let uv = |piece: &Piece, vertex: u32| {
+        piece.mesh.uvs.get(vertex as usize).map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y))
+    };
     for piece in pieces {
         let colors = if colored { piece.flat_colors() } else { Vec::new() };
         for vertex in 0..piece.mesh.original_count() as u32 {
@@ -223,7 +279,9 @@ pub fn write(pieces: &[Piece], folder: &Folder, out: &mut impl Write) -> Result<
         for (part, texture) in piece.mesh.parts.iter().zip(&mut texture_of) {
             for triangle in &piece.mesh.triangles[part.triangles.clone()] {
                 out.write_all(&[3])?;
-                out.write_all(bytemuck::bytes_of(&triangle.map(|vertex| first + piece.mesh.original(vertex))))?;
+                out.write_all(bytemuck::bytes_of(
+                    &triangle.map(|vertex| first + piece.mesh.original(vertex)),
+                ))?;
                 if per_face {
                     out.write_all(&[6])?;
                     out.write_all(bytemuck::bytes_of(&triangle.map(|vertex| uv(piece, vertex))))?;

@@ -69,7 +69,11 @@ impl TryFrom<f64> for Whole {
     type Error = String;
 
     fn try_from(number: f64) -> Result<Self, String> {
-        if number >= 0.0 && number.fract() == 0.0 { Ok(Self(number as usize)) } else { Err(format!("{number} is not a joint's number; the root is 0")) }
+        if number >= 0.0 && number.fract() == 0.0 {
+            Ok(Self(number as usize))
+        } else {
+            Err(format!("{number} is not a joint's number; the root is 0"))
+        }
     }
 }
 
@@ -114,26 +118,36 @@ pub fn fold(entries: &[Spanned<EditEntry>], object: &Object, rig: &Rig, text: &s
         let limb = entry.as_ref().limb.as_ref().map_or(String::new(), |name| format!("limb {name:?}: "));
         let start = entry.span().start;
         let stray = entry.as_ref().stray_key().and_then(|key| text[start..].find(&format!("\n{key}")));
-        Error::new(format_args!("{limb}{error}")).at_offset(text.as_bytes(), start + stray.map_or(0, |at| at + 1))
+        Error::new(format_args!("{limb}{error}"))
+            .at_offset(text.as_bytes(), start + stray.map_or(0, |at| at + 1))
     };
     let (mut pose, mut edits) = (Pose::default(), Vec::new());
     for entry in entries {
         let reader = Reader { entry: entry.as_ref(), object, rig };
-        reader.add_to(&mut pose, |limb, edit| edits.push((limb, edit, entry))).map_err(|error| blame(entry, error))?;
+        reader
+            .add_to(&mut pose, |limb, edit| edits.push((limb, edit, entry)))
+            .map_err(|error| blame(entry, error))?;
     }
     edits.sort_by_key(|(limb, edit, _)| (rig.index_of(*limb), edit.solving_order()));
-    edits.into_iter().try_for_each(|(limb, edit, entry)| pose.apply(rig, limb, edit).map_err(|error| blame(entry, error)))?;
+    edits.into_iter().try_for_each(|(limb, edit, entry)| {
+        pose.apply(rig, limb, edit).map_err(|error| blame(entry, error))
+    })?;
     Ok(pose)
 }
 
 impl EditEntry {
     /// A key that the entry has and its op does not take.
     fn stray_key(&self) -> Option<String> {
-        toml::Table::try_from(self).ok()?.into_iter().map(|(key, _)| key).find(|key| key != "op" && !self.op.keys().contains(&key.as_str()))
+        toml::Table::try_from(self)
+            .ok()?
+            .into_iter()
+            .map(|(key, _)| key)
+            .find(|key| key != "op" && !self.op.keys().contains(&key.as_str()))
     }
 
     fn with_rotation(self, rotation: Vec3) -> Self {
-        let (axis, degrees) = (point(rotation.normalize(), DVec3::ZERO), short(rotation.length().to_degrees()));
+        let (axis, degrees) =
+            (point(rotation.normalize(), DVec3::ZERO), short(rotation.length().to_degrees()));
         if rotation == Vec3::ZERO { self } else { Self { axis: Some(axis), degrees: Some(degrees), ..self } }
     }
 }
@@ -154,7 +168,11 @@ impl Reader<'_> {
         let joint = entry.joint.map(|joint| joint.0);
         let edit = match entry.op {
             Op::Turn => Edit::Turn { joint: needed("joint", joint)?, rotation: self.rotation()? },
-            Op::Reach => Edit::Reach { joint, to: needed("to", self.point("to", &entry.to)?)?, pole: self.point("pole", &entry.pole)? },
+            Op::Reach => Edit::Reach {
+                joint,
+                to: needed("to", self.point("to", &entry.to)?)?,
+                pole: self.point("pole", &entry.pole)?,
+            },
             Op::Bend => Edit::Bend(self.rotation()?),
             Op::Rotate => Edit::Rotate(self.rotation()?),
             Op::Twist => Edit::Twist(self.radians()?),
@@ -166,9 +184,15 @@ impl Reader<'_> {
             Op::Scale => {
                 let [x, y] = match entry.across.as_ref().unwrap_or(&Numbers::One(1.0)) {
                     Numbers::One(both) => [*both; 2],
-                    Numbers::Many(pair) => pair[..].try_into().map_err(|_| Error::new("`across` is a number or a pair"))?,
+                    Numbers::Many(pair) => {
+                        pair[..].try_into().map_err(|_| Error::new("`across` is a number or a pair"))?
+                    }
                 };
-                Edit::Scale(Vec3::new(factor("across", x)?, factor("across", y)?, factor("along", entry.along.unwrap_or(1.0))?))
+                Edit::Scale(Vec3::new(
+                    factor("across", x)?,
+                    factor("across", y)?,
+                    factor("along", entry.along.unwrap_or(1.0))?,
+                ))
             }
             Op::Pull => return self.pull().map(|pull| pose.pulls.push(pull)),
         };
@@ -181,20 +205,29 @@ impl Reader<'_> {
         if let Some(id) = self.object.limb_named(name).filter(|&id| self.rig.index_of(id).is_some()) {
             return Ok(id);
         }
-        let known: Vec<String> = self.rig.limbs.iter().take(12).map(|limb| self.object.limb_name(limb.id)).collect();
+        let known: Vec<String> =
+            self.rig.limbs.iter().take(12).map(|limb| self.object.limb_name(limb.id)).collect();
         bail!("there is no such limb; the limbs are {known:?}")
     }
 
     fn pull(&self) -> Result<Pull> {
         let entry = self.entry;
-        let (at, radius) = (needed("at", self.point("at", &entry.at)?)?, needed("radius", entry.radius)? as f32);
+        let (at, radius) =
+            (needed("at", self.point("at", &entry.at)?)?, needed("radius", entry.radius)? as f32);
         if !(radius > 0.0 && radius.is_finite()) {
             bail!("a pull's radius must be above zero");
         }
-        if self.rig.surface().bvh.nearest(&self.rig.mesh.positions, at).is_none_or(|hit| hit.distance >= radius) {
+        if self
+            .rig
+            .surface()
+            .bvh
+            .nearest(&self.rig.mesh.positions, at)
+            .is_none_or(|hit| hit.distance >= radius)
+        {
             bail!("the pull at {at} is further from the mesh than its radius");
         }
-        let rotation = if entry.axis.is_some() || entry.degrees.is_some() { self.rotation()? } else { Vec3::ZERO };
+        let rotation =
+            if entry.axis.is_some() || entry.degrees.is_some() { self.rotation()? } else { Vec3::ZERO };
         let by = self.vector("by", &entry.by, DVec3::ZERO)?.unwrap_or_default();
         Ok(Pull { at, radius, by, rotation, factor: factor("factor", entry.factor.unwrap_or(1.0))? })
     }
@@ -220,7 +253,9 @@ impl Reader<'_> {
     fn vector(&self, key: &str, numbers: &Option<Vec<f64>>, origin: DVec3) -> Result<Option<Vec3>> {
         let Some(numbers) = numbers else { return Ok(None) };
         let vector = triple(&format!("`{key}`"), numbers)? - origin;
-        if vector.length() > MAX_FACTOR * f64::from(self.rig.bounds().size() + self.rig.bounds().center().length()) {
+        if vector.length()
+            > MAX_FACTOR * f64::from(self.rig.bounds().size() + self.rig.bounds().center().length())
+        {
             bail!("`{key}` is over {MAX_FACTOR} times the model's size");
         }
         Ok(Some(vector.as_vec3()))
@@ -244,19 +279,28 @@ pub fn unfold(pose: &Pose, object: &Object, rig: &Rig) -> Vec<EditEntry> {
     let pull = |pull: &Pull| {
         let (at, radius) = (Some(point(pull.at, object.origin())), Some(short(pull.radius)));
         let factor = (pull.factor != 1.0).then(|| short(pull.factor));
-        EditEntry { op: Op::Pull, at, radius, by: vector(pull.by), factor, ..EditEntry::default() }.with_rotation(pull.rotation)
+        EditEntry { op: Op::Pull, at, radius, by: vector(pull.by), factor, ..EditEntry::default() }
+            .with_rotation(pull.rotation)
     };
     let mut entries: Vec<EditEntry> = pose.pulls.iter().map(pull).collect();
     for (&id, posed) in &pose.limbs {
         let Some(index) = rig.index_of(id) else { continue };
         let entry = |op| EditEntry { limb: Some(object.limb_name(id)), op, ..EditEntry::default() };
-        let turning = |entry: EditEntry, rotation: Vec3| (rotation != Vec3::ZERO).then(|| entry.with_rotation(rotation));
-        let (along, across) = (Some(short(posed.scale.z)), Some(Numbers::of(&[posed.scale.x, posed.scale.y])));
+        let turning = |entry: EditEntry, rotation: Vec3| {
+            (rotation != Vec3::ZERO).then(|| entry.with_rotation(rotation))
+        };
+        let (along, across) =
+            (Some(short(posed.scale.z)), Some(Numbers::of(&[posed.scale.x, posed.scale.y])));
         entries.extend((posed.scale != Vec3::ONE).then(|| EditEntry { along, across, ..entry(Op::Scale) }));
-        entries.extend((posed.twist != 0.0).then(|| EditEntry { degrees: Some(short(posed.twist.to_degrees())), ..entry(Op::Twist) }));
+        entries.extend(
+            (posed.twist != 0.0)
+                .then(|| EditEntry { degrees: Some(short(posed.twist.to_degrees())), ..entry(Op::Twist) }),
+        );
         entries.extend(turning(entry(Op::Bend), posed.bend));
         let joints = posed.turns.keys().filter(|&&joint| joint + 1 < rig.limbs[index].joints.len());
-        entries.extend(joints.filter_map(|&joint| turning(EditEntry { joint: Some(Whole(joint)), ..entry(Op::Turn) }, posed.turn_vector(joint))));
+        entries.extend(joints.filter_map(|&joint| {
+            turning(EditEntry { joint: Some(Whole(joint)), ..entry(Op::Turn) }, posed.turn_vector(joint))
+        }));
         entries.extend(turning(entry(Op::Rotate), posed.rotate));
         entries.extend(vector(posed.shift).map(|by| EditEntry { by: Some(by), ..entry(Op::Move) }));
     }

@@ -66,7 +66,9 @@ pub fn load(stage: &Stage, index: usize, path: &Path) -> Result<Stage> {
 
 /// The same, from the text of a pose file. A file with no limbs poses those that the object has.
 pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
-    let file: File = toml::from_str(text).map_err(|error| Error::new(error.message()).at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start)))?;
+    let file: File = toml::from_str(text).map_err(|error| {
+        Error::new(error.message()).at_offset(text.as_bytes(), error.span().map_or(0, |span| span.start))
+    })?;
     let mut scene: Scene = stage.scene().clone();
     let Some(object) = scene.objects.get_mut(index) else { bail!("there is no object to pose") };
     if !file.limb.is_empty() {
@@ -81,7 +83,10 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
     for key in &file.key {
         let seconds = key.as_ref().seconds as f32;
         if !(0.0..=Animation::LONGEST).contains(&seconds) || animation.key_at(seconds).is_some() {
-            let cause = format!("each key needs a time of its own from 0 to {} seconds, and this has {seconds}", Animation::LONGEST);
+            let cause = format!(
+                "each key needs a time of its own from 0 to {} seconds, and this has {seconds}",
+                Animation::LONGEST
+            );
             return Err(Error::new(cause).at_offset(text.as_bytes(), key.span().start));
         }
         animation.set_key(seconds, &edit::fold(&key.as_ref().edit, object, rig, text)?);
@@ -103,22 +108,31 @@ fn skeleton(file: &File, origin: DVec3, text: &str) -> Result<Skeleton> {
     Skeleton::check_count(file.limb.len())?;
     for spanned in &file.limb {
         let entry = spanned.as_ref();
-        let blame = |cause: String| Error::new(format_args!("limb {:?}: {cause}", entry.name)).at_offset(text.as_bytes(), spanned.span().start);
+        let blame = |cause: String| {
+            Error::new(format_args!("limb {:?}: {cause}", entry.name))
+                .at_offset(text.as_bytes(), spanned.span().start)
+        };
         if skeleton.named(&entry.name).is_some() {
             return Err(blame("another limb has this name".into()));
         }
-        let joints = entry.joints.iter().map(|joint| Ok((edit::triple("a joint", joint)? - origin).as_vec3()));
-        let id = skeleton.add_limb(&entry.name, joints.collect::<Result<_>>().map_err(|error| blame(error.to_string()))?);
+        let joints =
+            entry.joints.iter().map(|joint| Ok((edit::triple("a joint", joint)? - origin).as_vec3()));
+        let id = skeleton
+            .add_limb(&entry.name, joints.collect::<Result<_>>().map_err(|error| blame(error.to_string()))?);
         let parent = entry.parent.as_ref().map(|parent| {
             let found = file.limb.iter().position(|other| other.as_ref().name == *parent);
-            found.map(|index| LimbId(index as u64)).ok_or_else(|| blame(format!("its parent {parent:?} is not a limb")))
+            found
+                .map(|index| LimbId(index as u64))
+                .ok_or_else(|| blame(format!("its parent {parent:?} is not a limb")))
         });
         skeleton.rigid.extend(entry.rigid.iter().cloned());
         let limb = &mut skeleton.limbs[id.0 as usize];
         limb.parent = parent.transpose()?;
         match &entry.softness {
             Some(Numbers::One(softness)) => limb.softness.fill(*softness as f32),
-            Some(Numbers::Many(each)) => limb.softness = each.iter().map(|&softness| softness as f32).collect(),
+            Some(Numbers::Many(each)) => {
+                limb.softness = each.iter().map(|&softness| softness as f32).collect()
+            }
             None => {}
         }
         match &entry.region {
@@ -141,7 +155,9 @@ pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
         parent: limb.parent.map(|parent| object.limb_name(parent)),
         softness: Some(Numbers::of(&limb.softness)).filter(|softness| *softness != Numbers::One(1.0)),
         region: match &limb.region {
-            Region { start, strokes } if strokes.is_empty() => (*start != RegionStart::Auto).then_some(RegionEntry::Named(*start)),
+            Region { start, strokes } if strokes.is_empty() => {
+                (*start != RegionStart::Auto).then_some(RegionEntry::Named(*start))
+            }
             drawn => Some(RegionEntry::Drawn(drawn.clone())),
         },
         rigid: Vec::new(),
@@ -152,7 +168,12 @@ pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
         wind: Some(short(object.pose.wind.strength)).filter(|&strength| strength > 0.0),
         limb: limbs.map(unplaced).collect(),
         edit: edits(&object.pose),
-        key: object.animation.keys.iter().map(|key| unplaced(KeyEntry { seconds: short(key.seconds), edit: edits(&key.pose) })).collect(),
+        key: object
+            .animation
+            .keys
+            .iter()
+            .map(|key| unplaced(KeyEntry { seconds: short(key.seconds), edit: edits(&key.pose) }))
+            .collect(),
         rigid: skeleton.rigid,
     };
     toml::to_string(&file).map_err(Error::new)
