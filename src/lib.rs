@@ -23,10 +23,14 @@
 #![warn(missing_docs)]
 
 #[doc(hidden)]
+pub mod app;
+#[doc(hidden)]
 pub mod cli;
+pub mod editor;
 mod error;
 pub mod format;
 pub mod mesh;
+pub mod progress;
 pub mod render;
 pub mod rig;
 pub mod scene;

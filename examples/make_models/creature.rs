@@ -74,7 +74,7 @@ pub fn make() -> (Mesh, Skeleton) {
             0.09,
         );
         head = blend(head, egg(point, EYE + vec3(-0.008, 0.012, -0.014), Vec3::splat(0.044)), 0.04);
-        head = head + 0.007 * (1.0 - ease(smile.distance(point).min(nostril(point)), -0.008, 0.022));
+        head += 0.007 * (1.0 - ease(smile.distance(point).min(nostril(point)), -0.008, 0.022));
         let mut body =
             blend(back.distance(point), egg(point, vec3(0.0, 0.63, 0.0), vec3(0.4, 0.235, 0.235)), 0.12);
         body = blend(blend(body, head, 0.07), crest(point), 0.025);

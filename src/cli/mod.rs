@@ -5,15 +5,20 @@ mod bench;
 mod info;
 mod output;
 
-use crate::Result;
+use crate::editor::Editor;
 use crate::format::{self, pose_file};
+use crate::progress::Progress;
 use crate::scene::{Camera, Stage};
-use args::{Cli, Command, Output};
+use crate::{Result, app};
+use args::{Cli, Command, Device, Output};
 use clap::{CommandFactory, Parser};
+use glam::Vec2;
 use std::fmt::Display;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, mpsc::RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 /// Runs the program. It exits with 0 on success, 1 on bad input and 2 on bad usage.
 pub fn run() -> ExitCode {
@@ -38,7 +43,10 @@ fn execute(cli: Cli) -> Result<()> {
         }
         None => {
             output::check(&cli.output, &cli.files)?;
-            let (stage, camera) = format::open_all(&cli.files)?;
+            let (stage, camera) =
+                with_progress(cli.files.first().map_or(Path::new(""), PathBuf::as_path), || {
+                    format::open_all(&cli.files)
+                })?;
             finish(stage, camera, &cli.output, &cli.files)
         }
     }
@@ -61,12 +69,43 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
         stage = stage.at(seconds);
     }
     match &options.out {
-        Some(path) => output::write(&stage, camera, options, path),
+        Some(path) => with_progress(path, || output::write(&stage, camera, options, path)),
         None => {
-            let _ = files;
-            Ok(())
+            let mut start =
+                Editor::new(stage, Some(output::aimed(camera, options)), Vec2::new(1000.0, 720.0));
+            start.came_from(files);
+            app::run(
+                start,
+                camera.is_none().then_some(options.zoom),
+                options.device == Device::Cpu,
+                options.quality,
+            )
         }
     }
+}
+
+/// Runs `work`. If it is slow and someone is watching, says how far it has come.
+fn with_progress<T>(about: &Path, work: impl FnOnce() -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (progress, (running, ended)) = (&Arc::<Progress>::default(), std::sync::mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let (mut line, start) = (String::new(), Instant::now());
+            while ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout) {
+                let done = progress
+                    .percent()
+                    .map_or(format!("{} s", start.elapsed().as_secs()), |percent| format!("{percent}%"));
+                line = format!("withy: {}: {done} ", about.display());
+                let _ = write!(std::io::stderr(), "{line}\r");
+            }
+            let _ = write!(std::io::stderr(), "{:1$}\r", "", line.len());
+        });
+        let result = progress.watch(work);
+        drop(running);
+        result
+    })
 }
 
 /// Prints a result. A reader that has gone away, as `head` does, is no error.

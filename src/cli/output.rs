@@ -3,14 +3,12 @@
 use super::args::{Cli, Device, Output};
 use super::tell;
 use crate::Result;
-use crate::format::picture::{FRAMES_PER_SECOND, save_gif, save_png};
 use crate::format::{Export, ExportOptions, project, refuse_overwriting};
-use crate::render::{Backdrop, Film, Gpu, GpuDeformer, Look, Painter, Quality};
+use crate::render::{Backdrop, Film, Gpu, GpuDeformer, Look, Quality, Shot};
 use crate::rig::{Pose, Rig};
 use crate::scene::{Camera, Format, Stage, View};
 use clap::CommandFactory;
 use glam::UVec2;
-use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -52,7 +50,7 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
     }
     let size = options.resolution.unwrap_or(if kind == Kind::Gif { [640, 480] } else { [1280, 720] });
     let mut view = View { camera: aimed(camera, options), size: UVec2::from(size).as_vec2() };
-    let film = Film::new(stage, options.turntable, FRAMES_PER_SECOND.into());
+    let film = Film::new(stage, options.turntable);
     if camera.is_none() {
         view.camera.frame(
             &if kind == Kind::Gif { film.outline() } else { stage.outline() },
@@ -65,22 +63,13 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
     }
     let backdrop = if options.no_background { Backdrop::Clear } else { Backdrop::Light };
     let look = Look { backdrop, ..Look::new(options.quality.unwrap_or(Quality::Full)) };
-    let mut painter = painter(options, look.quality)?;
-    if kind == Kind::Png {
-        return save_png(&painter.picture(stage, &view, &look)?, path);
-    }
-    save_gif(path, size, film.frames, |frame| {
-        if std::io::stderr().is_terminal() {
-            let _ = write!(
-                std::io::stderr(),
-                "\rframe {} of {}{}",
-                frame + 1,
-                film.frames,
-                if frame + 1 == film.frames { "\n" } else { "" }
-            );
-        }
-        film.frame(frame, &mut painter, &view, &look)
-    })
+    Shot { size, turntable: options.turntable }.save(
+        stage,
+        view.camera,
+        &look,
+        adapter(options, look.quality)?.as_ref(),
+        path,
+    )
 }
 
 /// A project's camera or else the default, turned as the options say.
@@ -94,17 +83,18 @@ pub fn aimed(camera: Option<Camera>, options: &Output) -> Camera {
 }
 
 /// One plain picture is done on the CPU before a driver has even started.
-fn painter(options: &Output, quality: Quality) -> Result<Painter> {
+fn adapter(options: &Output, quality: Quality) -> Result<Option<Gpu>> {
     let plainly = |reason: &str| {
         tell(format_args!("{reason}, so the picture is plain: it has no shadows or anti-aliasing"));
-        Painter::new(None)
+        None
     };
     Ok(match options.device {
-        Device::Gpu => Painter::new(Some(&Gpu::new()?)),
-        Device::Auto if quality == Quality::Full => Gpu::new()
-            .map_or_else(|_| plainly("no graphics adapter was found"), |gpu| Painter::new(Some(&gpu))),
+        Device::Gpu => Some(Gpu::new()?),
+        Device::Auto if quality == Quality::Full => {
+            Gpu::new().map_or_else(|_| plainly("no graphics adapter was found"), Some)
+        }
         Device::Cpu if options.quality == Some(Quality::Full) => plainly("the device is the CPU"),
-        Device::Auto | Device::Cpu => Painter::new(None),
+        Device::Auto | Device::Cpu => None,
     })
 }
 

@@ -1,7 +1,7 @@
 //! Reading and writing whole files safely.
 
 use crate::error::bail;
-use crate::{Error, Result};
+use crate::{Error, Result, progress};
 use atomic_write_file::AtomicWriteFile;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -44,6 +44,8 @@ pub fn write_atomically(
         let mut out = BufWriter::with_capacity(1 << 18, AtomicWriteFile::open(path)?);
         write(&mut out)?;
         out.flush()?;
+        // The last moment at which a cancelled save can leave the old file alone.
+        progress::report(1, 1)?;
         Ok(out.into_inner().map_err(Error::new)?.commit()?)
     };
     commit().map_err(|error| error.in_file(path))

@@ -15,6 +15,7 @@ mod threemf;
 
 pub use export::{Export, ExportOptions, Report};
 pub use files::{read_text, refuse_overwriting, write_atomically};
+pub(crate) use text::plain_name;
 
 use crate::error::bail;
 use crate::mesh::Mesh;

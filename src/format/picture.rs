@@ -38,6 +38,7 @@ pub fn save_gif(
         let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(Error::new)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(Error::new)?;
         for first in (0..count).step_by(8) {
+            crate::progress::report(first, count)?;
             let images = (first..count.min(first + 8)).map(&mut frame).collect::<Result<Vec<_>>>()?;
             let frames: Vec<gif::Frame> = images.into_par_iter().map(indexed).collect();
             frames

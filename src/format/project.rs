@@ -177,6 +177,7 @@ impl<W: Write + Seek> Packer<W> {
         let entry = RigEntry { limbs: rig.limbs.clone(), bridges: rig.bridges.clone() };
         self.put(&format!("{folder}/limbs.json"), &serde_json::to_vec(&entry).map_err(Error::new)?)?;
         self.put(&format!("{folder}/joints"), &rig.joints)?;
+        self.put(&format!("{folder}/rigid"), &rig.rigid)?;
         self.put(&format!("{folder}/links"), &rig.links)?;
         self.put(&format!("{folder}/further_links"), &rig.further_links)
     }
@@ -309,6 +310,7 @@ impl Unpacker {
         let mut rig = bare.bare();
         RigEntry { limbs: rig.limbs, bridges: rig.bridges } = self.json(&format!("{folder}/limbs.json"))?;
         rig.joints = self.get(&format!("{folder}/joints"))?;
+        rig.rigid = self.get(&format!("{folder}/rigid"))?;
         rig.links = self.get(&format!("{folder}/links"))?;
         rig.further_links = self.get(&format!("{folder}/further_links"))?;
         if rig.is_sound() { Ok(Arc::new(rig)) } else { Err(Error::new("the rig is damaged").at(folder)) }

@@ -38,6 +38,18 @@ impl Backdrop {
     }
 }
 
+/// How meshes are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Style {
+    /// As they are.
+    #[default]
+    Solid,
+    /// With their edges on top.
+    Wireframe,
+    /// See-through.
+    XRay,
+}
+
 /// Colours laid over one object to show a region.
 #[derive(Clone, Debug)]
 pub struct Tint {
@@ -62,6 +74,8 @@ pub struct Look {
     pub backdrop: Backdrop,
     /// Whether the ground shows a grid.
     pub grid: bool,
+    /// How the meshes themselves are drawn. The reference rasterizer draws them solid.
+    pub style: Style,
     /// A region to show. The reference rasterizer does not.
     pub tint: Option<Tint>,
 }
@@ -69,7 +83,7 @@ pub struct Look {
 impl Look {
     /// A light backdrop, with no grid or tint.
     pub fn new(quality: Quality) -> Self {
-        Self { quality, backdrop: Backdrop::Light, grid: false, tint: None }
+        Self { quality, backdrop: Backdrop::Light, grid: false, style: Style::Solid, tint: None }
     }
 }
 

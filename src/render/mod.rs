@@ -12,6 +12,7 @@ mod targets;
 
 pub use deformer::GpuDeformer;
 pub use gpu::Gpu;
-pub use look::{Backdrop, Look, Quality, Tint};
-pub use painter::{Film, Painter};
+pub use look::{Backdrop, Look, Quality, Style, Tint};
+pub use painter::{Film, Painter, Shot};
 pub use renderer::Renderer;
+pub(crate) use targets::{begin, upload_picture};

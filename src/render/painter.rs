@@ -2,9 +2,11 @@
 
 use super::{Gpu, Look, Renderer, raster};
 use crate::Result;
+use crate::format::picture::{FRAMES_PER_SECOND, save_gif, save_png};
 use crate::scene::{Camera, Stage, View};
 use glam::{Quat, Vec3};
 use image::RgbaImage;
+use std::path::Path;
 
 /// How long a turntable takes to go round, in seconds.
 const TURN_SECONDS: f32 = 3.0;
@@ -27,6 +29,35 @@ impl Painter {
     }
 }
 
+/// A picture file to be made.
+#[derive(Clone, Copy, Debug)]
+pub struct Shot {
+    /// In pixels.
+    pub size: [u32; 2],
+    /// Whether, in a GIF, the camera goes round even if the stage moves.
+    pub turntable: bool,
+}
+
+impl Shot {
+    /// Draws `stage`, on the CPU if there is no `gpu`, and writes a GIF if `path` names one, or else a PNG.
+    pub fn save(
+        self,
+        stage: &Stage,
+        camera: Camera,
+        look: &Look,
+        gpu: Option<&Gpu>,
+        path: &Path,
+    ) -> Result<()> {
+        let (view, mut painter) =
+            (View { camera, size: glam::UVec2::from(self.size).as_vec2() }, Painter::new(gpu));
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+            return save_png(&painter.picture(stage, &view, look)?, path);
+        }
+        let film = Film::new(stage, self.turntable);
+        save_gif(path, self.size, film.frames, |frame| film.frame(frame, &mut painter, &view, look))
+    }
+}
+
 /// One loop of a stage's keys and wind; or, if it has none, a turn around it.
 pub struct Film<'a> {
     stage: &'a Stage,
@@ -37,13 +68,13 @@ pub struct Film<'a> {
 
 impl<'a> Film<'a> {
     /// With `turntable`, the camera goes round even if the stage moves.
-    pub fn new(stage: &'a Stage, turntable: bool, frames_per_second: f32) -> Self {
+    pub fn new(stage: &'a Stage, turntable: bool) -> Self {
         let duration = stage.scene().duration();
         let seconds = if duration > 0.0 { duration } else { TURN_SECONDS };
         Self {
             stage,
             turntable: turntable || duration == 0.0,
-            frames: ((seconds * frames_per_second).round() as usize).max(2),
+            frames: ((seconds * f32::from(FRAMES_PER_SECOND)).round() as usize).max(2),
         }
     }
 

@@ -99,3 +99,12 @@ pub fn begin<'a>(
         ..Default::default()
     })
 }
+
+/// A picture that was drawn on the CPU, in the form of one that was drawn here.
+pub fn upload_picture(gpu: &Gpu, image: &image::RgbaImage) -> TextureView {
+    use wgpu::util::DeviceExt;
+    let descriptor = descriptor(image.dimensions().into(), COLOR, TextureUsages::TEXTURE_BINDING);
+    gpu.device
+        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), image)
+        .create_view(&Default::default())
+}

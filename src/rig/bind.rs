@@ -40,6 +40,7 @@ impl Rig {
         for area in &skeleton.rigid {
             let points = area.points(surface);
             fields.iter_mut().for_each(|field| field.make_rigid(surface, &points));
+            rig.rigid.extend(points);
         }
 
         for &limb in &order {

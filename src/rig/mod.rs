@@ -56,6 +56,8 @@ pub struct Rig {
     pub further_links: Vec<Link>,
     /// For each limb that is fused to the body, the places where it is.
     pub bridges: Vec<(LimbId, Vec<u32>)>,
+    /// The points that the user marked as rigid.
+    pub rigid: Vec<u32>,
     surface: Arc<OnceLock<Surface>>,
     bounds: Bounds,
     index_of: OnceLock<HashMap<LimbId, usize>>,
@@ -111,13 +113,29 @@ impl Rig {
 
     /// A rig whose maker knew each vertex's place as it built the mesh.
     pub fn from_parts(mesh: Arc<Mesh>, limbs: Vec<Limb>, joints: Vec<Joint>, links: Vec<Link>) -> Self {
-        let (further_links, bridges, surface, index_of) = Default::default();
-        Self { bounds: mesh.bounds(), mesh, limbs, joints, links, further_links, bridges, surface, index_of }
+        let (further_links, bridges, rigid, surface, index_of) = Default::default();
+        Self {
+            bounds: mesh.bounds(),
+            mesh,
+            limbs,
+            joints,
+            links,
+            further_links,
+            bridges,
+            rigid,
+            surface,
+            index_of,
+        }
     }
 
     /// The welded surface. It is made on first use, and shared with every rig bound from this one.
     pub fn surface(&self) -> &Surface {
         self.surface.get_or_init(|| Surface::new(self.mesh.clone()))
+    }
+
+    /// The welded surface, if it has been made.
+    pub fn known_surface(&self) -> Option<&Surface> {
+        self.surface.get()
     }
 
     /// The box around the mesh at rest.
@@ -127,9 +145,9 @@ impl Rig {
 
     /// The same mesh with no limbs. It shares this rig's surface.
     pub fn bare(&self) -> Self {
-        let (limbs, joints, links, further_links, bridges, index_of) = Default::default();
+        let (limbs, joints, links, further_links, bridges, rigid, index_of) = Default::default();
         let (mesh, surface, bounds) = (self.mesh.clone(), self.surface.clone(), self.bounds);
-        Self { mesh, limbs, joints, links, further_links, bridges, surface, bounds, index_of }
+        Self { mesh, limbs, joints, links, further_links, bridges, rigid, surface, bounds, index_of }
     }
 
     /// Whether its lists fit together, so that posing it cannot go out of range or round in circles.
@@ -154,7 +172,12 @@ impl Rig {
                 .all(|link| link_fits(link, self.further_links.len()) && vertex_fits(link.vertex))
             && self.links.is_sorted_by_key(|link| link.limb)
             && self.further_links.iter().enumerate().all(|(at, link)| link_fits(link, at))
-            && self.bridges.iter().flat_map(|bridge| &bridge.1).all(|&vertex| vertex_fits(vertex))
+            && self
+                .bridges
+                .iter()
+                .flat_map(|bridge| &bridge.1)
+                .chain(&self.rigid)
+                .all(|&vertex| vertex_fits(vertex))
     }
 
     /// The index of a limb.

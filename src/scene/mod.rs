@@ -84,6 +84,21 @@ impl Default for Placement {
     }
 }
 
+impl Placement {
+    /// Turns it about a point of the world.
+    pub fn turn_about(&mut self, center: Vec3, turn: Quat) {
+        self.position = center + turn * (self.position - center);
+        self.rotation = (turn * self.rotation).normalize();
+    }
+
+    /// Scales it about a point of the world, to between a millionth and a million times its own size.
+    pub fn scale_about(&mut self, center: Vec3, factor: f32) {
+        let scale = (self.scale * factor).clamp(1e-6, 1e6);
+        self.position = center + (self.position - center) * (scale / self.scale);
+        self.scale = scale;
+    }
+}
+
 impl Scene {
     /// Adds `object` under a new id.
     pub fn add(&mut self, mut object: Object) -> ObjectId {
@@ -125,17 +140,6 @@ impl Scene {
     pub fn duration(&self) -> f32 {
         self.objects.iter().filter(|object| object.visible).map(Object::duration).fold(0.0, f32::max)
     }
-
-    /// The scene as its keys and wind have it at a moment.
-    pub fn at(&self, seconds: f32) -> Self {
-        Self {
-            objects: self
-                .objects
-                .iter()
-                .map(|object| Object { pose: object.pose_at(seconds), ..object.clone() })
-                .collect(),
-        }
-    }
 }
 
 impl From<Model> for Object {
@@ -155,6 +159,26 @@ impl Object {
         match &self.shape {
             Shape::Model(model) => Some(model),
         }
+    }
+
+    /// Whether it is made with limbs of its own, as a plant is.
+    pub fn brings_limbs(&self) -> bool {
+        false
+    }
+
+    /// Whether the user can click limbs into it.
+    pub fn takes_limbs(&self) -> bool {
+        !self.brings_limbs()
+    }
+
+    /// Whether other objects stand on it.
+    pub fn is_ground(&self) -> bool {
+        false
+    }
+
+    /// Whether it changes as time goes by, even with no keys.
+    pub fn moves_by_itself(&self) -> bool {
+        self.pose.wind.strength > 0.0
     }
 
     /// What was taken off its file's coordinates; see [`Model::origin`].

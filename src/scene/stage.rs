@@ -3,7 +3,7 @@
 use super::{Object, Scene, Shape};
 use crate::Result;
 use crate::mesh::Bounds;
-use crate::rig::{Rig, Skeleton};
+use crate::rig::{Pose, Rig, Skeleton};
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -12,8 +12,17 @@ use std::sync::Arc;
 pub struct Stage {
     scene: Scene,
     rigs: Vec<Arc<Rig>>,
+    /// The moment that particles are shown at.
+    seconds: f32,
     /// Rigs that came from a project. They stand in for a new bind or growth, which may differ.
     stored: Vec<(Shape, Arc<Skeleton>, Arc<Rig>)>,
+}
+
+impl PartialEq for Stage {
+    fn eq(&self, other: &Self) -> bool {
+        let same_rigs = self.rigs.iter().zip(&other.rigs).all(|(a, b)| Arc::ptr_eq(a, b));
+        same_rigs && self.seconds == other.seconds && self.scene == other.scene
+    }
 }
 
 impl Stage {
@@ -34,7 +43,7 @@ impl Stage {
             .iter()
             .zip(&rigs)
             .map(|(object, rig)| (object.shape.clone(), object.skeleton.clone(), rig.clone()));
-        Self { stored: stored.collect(), scene, rigs }
+        Self { stored: stored.collect(), scene, rigs, seconds: 0.0 }
     }
 
     /// The scene.
@@ -60,7 +69,7 @@ impl Stage {
     /// A stage for `scene`, if that needs no rig which this one lacks. It takes no time to speak of.
     pub fn reused(&self, scene: &Scene) -> Option<Self> {
         let rigs = scene.objects.iter().map(|object| self.rig_for(object)).collect::<Option<_>>()?;
-        Some(Self { scene: scene.clone(), rigs, stored: self.stored.clone() })
+        Some(Self { scene: scene.clone(), rigs, stored: self.stored.clone(), seconds: self.seconds })
     }
 
     /// A stage for `scene`, making only the rigs that this one lacks.
@@ -79,7 +88,19 @@ impl Stage {
 
     /// The stage as its keys and wind have it at a moment.
     pub fn at(&self, seconds: f32) -> Self {
-        Self { scene: self.scene.at(seconds), ..self.clone() }
+        self.reposed(seconds, |object| object.pose_at(seconds))
+    }
+
+    /// The stage at a moment, with each object in the pose that `pose` gives it.
+    pub fn reposed(&self, seconds: f32, pose: impl Fn(&Object) -> Pose) -> Self {
+        let mut stage = Self { seconds, ..self.clone() };
+        stage.scene.objects.iter_mut().for_each(|object| object.pose = pose(object));
+        stage
+    }
+
+    /// The moment that it shows, in seconds.
+    pub fn seconds(&self) -> f32 {
+        self.seconds
     }
 
     /// This stage's objects, and those of `other` after them.

@@ -1,0 +1,114 @@
+//! Questions that have to be answered before the work goes on, and the help.
+
+use super::Workbench;
+use super::action::Action;
+use super::file_dialog::FileDialog;
+use crate::editor::Recovery;
+use egui::{Key, RichText, Ui};
+use std::path::PathBuf;
+
+pub enum Dialog {
+    File(Box<FileDialog>),
+    /// What would drop the work.
+    Unsaved(Action),
+    /// An autosave that no running withy owns.
+    Recover(PathBuf),
+    Help,
+}
+
+const GESTURES: [(&str, &str); 16] = [
+    ("Drag a handle; anywhere else", "edits; orbits"),
+    ("Right, middle or Shift+drag", "pans"),
+    ("Wheel, pinch", "zooms toward the pointer"),
+    ("Double-click", "orbits around that point from now on"),
+    ("J, clicks from root to tip, Enter", "makes a limb; Backspace drops the last joint"),
+    ("Drag a joint", "reaches; a selected joint has rings that turn it"),
+    ("Ctrl while turning", "goes in steps of 15°"),
+    ("Hold C", "compares with the rest pose"),
+    ("Esc", "cancels the drag or the tool"),
+    ("Ctrl+Z, Ctrl+Shift+Z", "undoes, redoes"),
+    ("F; 1, 3, 7; 5", "frames; front, side, top; orthographic"),
+    ("U", "takes the next axis as up"),
+    ("W, Z, X", "shows weights, wireframe, x-ray"),
+    ("K; Space", "sets a key; plays"),
+    ("Ctrl+O, Ctrl+S, Ctrl+E", "opens, saves the work, exports a model"),
+    ("F12", "saves a screenshot"),
+];
+
+impl Workbench {
+    pub(super) fn show_dialog(&mut self, context: &egui::Context) {
+        let Some(mut dialog) = self.dialog.take() else { return };
+        let frame = egui::Frame::popup(&context.global_style()).inner_margin(16);
+        let id = egui::Id::unique(std::mem::discriminant(&dialog));
+        let shown = egui::Modal::new(id).frame(frame).show(context, |ui| {
+            ui.set_width(470.0);
+            match &mut dialog {
+                Dialog::File(file) => self.file_dialog(ui, file),
+                Dialog::Unsaved(action) => self.ask_to_save(ui, action),
+                Dialog::Recover(path) => self.ask_to_recover(ui, path),
+                Dialog::Help => help(ui),
+            }
+        });
+        if shown.inner || context.input(|input| input.key_pressed(Key::Escape)) {
+            context.request_repaint();
+        } else {
+            self.dialog = Some(dialog);
+        }
+    }
+
+    /// This and the others return whether the dialog is done with.
+    fn ask_to_save(&mut self, ui: &mut Ui, action: &Action) -> bool {
+        ui.heading("Save your work first?");
+        ui.label("It has changes that are in no project file.");
+        let answer = buttons(ui, ["Save", "Don't save", "Cancel"]);
+        match answer {
+            Some(0) => self.save(Some(action.clone())),
+            Some(1) => self.act_unasked(action.clone()),
+            _ => {}
+        }
+        answer.is_some()
+    }
+
+    fn ask_to_recover(&mut self, ui: &mut Ui, path: &std::path::Path) -> bool {
+        ui.heading("Recover unsaved work?");
+        ui.label("withy did not close properly last time, and has kept what you were doing.");
+        let (answer, kept) = (buttons(ui, ["Recover", "Discard it", "Not now"]), path.to_owned());
+        match answer {
+            Some(0) => self.editor.recover(kept),
+            Some(1) => Recovery::discard(path),
+            _ => {}
+        }
+        answer.is_some()
+    }
+}
+
+fn help(ui: &mut Ui) -> bool {
+    ui.heading("Mouse and keys");
+    egui::Grid::new("gestures").striped(true).min_row_height(18.0).show(ui, |ui| {
+        for (gesture, effect) in GESTURES {
+            ui.label(
+                RichText::new(if cfg!(target_os = "macos") {
+                    gesture.replace("Ctrl", "Cmd")
+                } else {
+                    gesture.into()
+                })
+                .strong(),
+            );
+            ui.label(effect);
+            ui.end_row();
+        }
+    });
+    buttons(ui, ["Close"]).is_some()
+}
+
+/// A row of answers, and the one that was given. Enter gives the first.
+pub fn buttons<const N: usize>(ui: &mut Ui, labels: [&str; N]) -> Option<usize> {
+    ui.add_space(8.0);
+    let row = |ui: &mut Ui| {
+        let clicks: [bool; N] =
+            std::array::from_fn(|nth| ui.add(egui::Button::new(labels[nth]).selected(nth == 0)).clicked());
+        clicks.iter().position(|&clicked| clicked)
+    };
+    let clicked = ui.horizontal(row).inner;
+    clicked.or((!ui.is_sizing_pass() && ui.input(|input| input.key_pressed(Key::Enter))).then_some(0))
+}

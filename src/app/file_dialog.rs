@@ -1,0 +1,354 @@
+//! Choosing a file. It has a path field and a listing of its own, as a system dialog may be missing.
+
+use super::action::Action;
+use super::dialogs::buttons;
+use super::{Workbench, status, widgets};
+use crate::editor::Editor;
+use crate::format::{Export, ExportOptions, refuse_overwriting};
+use crate::render::{Backdrop, Look, Quality, Shot};
+use crate::scene::Format;
+use egui::{DragValue, ScrollArea, TextEdit, Ui};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::mpsc::{Receiver, channel};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Open,
+    Add,
+    LoadPose,
+    SavePose,
+    SaveProject,
+    Export,
+    Picture,
+}
+
+impl Purpose {
+    /// The title, and the extensions with the default first.
+    fn describe(self) -> (&'static str, &'static [&'static str]) {
+        const OPENED: &[&str] = &["withy", "obj", "stl", "ply", "glb", "gltf"];
+        match self {
+            Self::Open => ("Open", OPENED),
+            Self::Add => ("Add a file to the scene", OPENED),
+            Self::LoadPose => ("Load a pose", &["toml"]),
+            Self::SavePose => ("Save the pose", &["toml"]),
+            Self::SaveProject => ("Save the project", &["withy"]),
+            Self::Export => ("Export", &["glb", "gltf", "obj", "ply", "stl", "3mf"]),
+            Self::Picture => ("Save a picture", &["png", "gif"]),
+        }
+    }
+
+    fn reads(self) -> bool {
+        matches!(self, Self::Open | Self::Add | Self::LoadPose)
+    }
+}
+
+pub struct FileDialog {
+    purpose: Purpose,
+    typed: String,
+    /// Whether the field has yet to get the keyboard.
+    is_fresh: bool,
+    /// What follows a save.
+    then: Option<Action>,
+    /// A folder, and the names in it. Those of folders end in a separator.
+    listing: (Option<PathBuf>, Vec<String>),
+    browsing: Option<Receiver<PathBuf>>,
+    options: ExportOptions,
+    /// Kept while the choices stand, since finding the size poses every vertex.
+    plan: Option<(Format, ExportOptions, Plan)>,
+    shot: Shot,
+    is_clear: bool,
+}
+
+#[derive(Clone, Default)]
+struct Plan {
+    size: glam::Vec3,
+    unit: &'static str,
+    losses: Vec<String>,
+    replaces_rig: bool,
+}
+
+impl FileDialog {
+    pub fn new(purpose: Purpose, editor: &Editor, then: Option<Action>) -> Self {
+        let source = editor
+            .scene()
+            .objects
+            .iter()
+            .filter_map(|object| object.model())
+            .find(|model| !model.is_built_in());
+        let keeps_format =
+            source.filter(|_| editor.scene().duration() == 0.0 && editor.scene().objects.len() == 1);
+        let path = match (purpose, keeps_format) {
+            (Purpose::Export, Some(model)) => editor.propose("-posed", model.source.format.extension()),
+            (Purpose::Export, None) => editor.propose("-posed", "glb"),
+            _ if purpose.reads() => editor.propose("", "").with_file_name("").join(""),
+            _ => editor.propose("", purpose.describe().1[0]),
+        };
+        let (listing, browsing, options, plan, is_clear) = Default::default();
+        let shot = Shot { size: [1920, 1080], turntable: false };
+        Self {
+            purpose,
+            typed: path.to_string_lossy().into_owned(),
+            is_fresh: true,
+            then,
+            listing,
+            browsing,
+            options,
+            plan,
+            shot,
+            is_clear,
+        }
+    }
+
+    /// What was typed, as a shell would take it; a name to save under gets an extension if it lacks one.
+    fn path(&self) -> PathBuf {
+        let typed = Path::new(self.typed.trim().trim_matches(['"', '\'']));
+        let at_home = typed.strip_prefix("~").ok().zip(std::env::home_dir());
+        let path = at_home.map_or(typed.to_owned(), |(rest, home)| home.join(rest));
+        let extensions = self.purpose.describe().1;
+        match self.purpose.reads() || path.is_dir() || has_extension(&path, extensions) {
+            true => path,
+            false => path.with_added_extension(extensions[0]),
+        }
+    }
+
+    fn field(&mut self, ui: &mut Ui) {
+        if let Some(path) = self.browsing.as_ref().and_then(|browsing| browsing.try_recv().ok()) {
+            self.typed = path.to_string_lossy().into_owned();
+        }
+        ui.horizontal(|ui| {
+            let mut field = TextEdit::singleline(&mut self.typed).desired_width(384.0).show(ui);
+            if !ui.is_sizing_pass() && std::mem::take(&mut self.is_fresh) {
+                field.response.request_focus();
+                field.state.cursor.set_char_range(Some(egui::text::CCursorRange::one(field.galley.end())));
+                field.state.store(ui.ctx(), field.response.id);
+            }
+            if ui.button("Browse…").on_hover_text("The system's own dialog").clicked() {
+                self.browse(ui.ctx().clone());
+            }
+        });
+    }
+
+    fn browse(&mut self, context: egui::Context) {
+        let ((title, extensions), path, (sender, receiver)) =
+            (self.purpose.describe(), self.path(), channel());
+        let dialog =
+            rfd::AsyncFileDialog::new().set_title(title).add_filter(extensions.join(", "), extensions);
+        let dialog = dialog.set_directory(self.listing.0.clone().unwrap_or_default());
+        let chosen: std::pin::Pin<Box<dyn Future<Output = _> + Send>> = match self.purpose.reads() {
+            true => Box::pin(dialog.pick_file()),
+            false => Box::pin(
+                dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file(),
+            ),
+        };
+        self.browsing = Some(receiver);
+        std::thread::spawn(move || {
+            pollster::block_on(chosen).map(|file| sender.send(file.path().to_owned()));
+            context.request_repaint();
+        });
+    }
+
+    /// Returns whether a file was double-clicked.
+    fn list(&mut self, ui: &mut Ui) -> bool {
+        let path = self.path();
+        let (folder, name) = match path.is_dir() {
+            true => (path.as_path(), Default::default()),
+            false => (path.parent().unwrap_or(&path), path.file_name().unwrap_or_default()),
+        };
+        if self.listing.0.as_deref() != Some(folder) {
+            self.listing = (Some(folder.to_owned()), names_in(folder, self.purpose.describe().1));
+        }
+        let mut is_chosen = false;
+        let area = ScrollArea::vertical()
+            .auto_shrink(false)
+            .min_scrolled_height(130.0)
+            .max_height(if self.purpose.reads() { 260.0 } else { 130.0 });
+        egui::Frame::group(ui.style()).show(ui, |ui| {
+            area.show_rows(ui, ui.spacing().interact_size.y, self.listing.1.len(), |ui, rows| {
+                for entry in &self.listing.1[rows] {
+                    let response = ui.add(egui::Button::selectable(name == entry.as_str(), entry).truncate());
+                    if response.clicked() {
+                        let to = if entry.starts_with("..") {
+                            folder.parent().unwrap_or(folder).join("")
+                        } else {
+                            folder.join(entry)
+                        };
+                        let to = if to.is_dir() && !self.purpose.reads() { to.join(name) } else { to };
+                        (self.typed, self.is_fresh) = (to.to_string_lossy().into_owned(), true);
+                    }
+                    is_chosen |= response.double_clicked() && self.purpose.reads() && name == entry.as_str();
+                }
+            })
+        });
+        is_chosen
+    }
+
+    fn formats(&mut self, ui: &mut Ui) {
+        let (path, extensions) = (self.path(), self.purpose.describe().1);
+        let mut extension = extensions
+            .iter()
+            .copied()
+            .find(|extension| has_extension(&path, &[extension]))
+            .unwrap_or_default();
+        let options: Vec<_> = extensions.iter().map(|&extension| (extension, extension)).collect();
+        if widgets::choice(ui, "Format", &mut extension, &options) {
+            self.typed = path.with_extension(extension).to_string_lossy().into_owned();
+            self.shot.size = if extension == "gif" { [640, 480] } else { [1920, 1080] };
+        }
+    }
+
+    /// Returns whether the export may go ahead.
+    fn export_choices(&mut self, ui: &mut Ui, editor: &Editor) -> bool {
+        let Some(format) = Format::of(&self.path()) else { return false };
+        let known = self.plan.take().filter(|known| known.0 == format && known.1 == self.options);
+        let plan = known.map(|known| known.2).unwrap_or_else(|| {
+            match Export::new(editor.stage(), format, &self.options) {
+                Ok(export) => Plan {
+                    size: export.size(),
+                    unit: export.convention.unit_name(),
+                    losses: export.losses(),
+                    replaces_rig: export.replaces_own_rig(),
+                },
+                Err(error) => Plan { losses: vec![error.to_string()], ..Plan::default() },
+            }
+        });
+        self.plan = Some((format, self.options.clone(), plan.clone()));
+        widgets::row(ui, "Height", |ui| {
+            let mut height = plan.size.y;
+            let field = DragValue::new(&mut height)
+                .speed(plan.size.y / 200.0)
+                .range(1e-6..=1e9)
+                .clamp_existing_to_range(false);
+            if ui.add(field).changed() {
+                self.options.height = Some(height);
+            }
+            ui.label(status::dimensions(plan.size, plan.unit));
+            if self.options.height.is_some() && ui.button("Own size").clicked() {
+                self.options.height = None;
+            }
+        });
+        if format.is_gltf() {
+            widgets::choice(
+                ui,
+                "Limbs",
+                &mut self.options.bake,
+                &[("As a skin", false), ("Baked into the surface", true)],
+            );
+            if !self.options.bake {
+                widgets::row(ui, "Most bones", |ui| {
+                    ui.add(DragValue::new(&mut self.options.bones).range(3..=30_000))
+                });
+            }
+        }
+        plan.losses
+            .iter()
+            .for_each(|loss| drop(ui.colored_label(ui.visuals().warn_fg_color, format!("Note: {loss}."))));
+        let needs_leave = plan.replaces_rig && !self.options.bake;
+        if needs_leave {
+            ui.checkbox(&mut self.options.replace_rig, "Write withy's limbs in place of the model's own rig");
+        }
+        !needs_leave || self.options.replace_rig
+    }
+
+    fn picture_choices(&mut self, ui: &mut Ui) {
+        widgets::row(ui, "Pixels", |ui| {
+            self.shot.size.iter_mut().for_each(|side| drop(ui.add(DragValue::new(side).range(1..=8192))))
+        });
+        ui.checkbox(&mut self.is_clear, "Transparent background");
+        if has_extension(&self.path(), &["gif"]) {
+            ui.checkbox(&mut self.shot.turntable, "Go round it, even if it has keys or wind");
+        }
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+fn names_in(folder: &Path, extensions: &[&str]) -> Vec<String> {
+    let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten().take(20_000);
+    let named = entries.filter_map(|entry| {
+        let (name, path) =
+            (entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?, entry.path());
+        if path.is_dir() {
+            Some(format!("{name}{MAIN_SEPARATOR}"))
+        } else {
+            has_extension(&path, extensions).then_some(name)
+        }
+    });
+    let mut names: Vec<String> = named.chain([format!("..{MAIN_SEPARATOR}")]).collect();
+    names.sort_by_cached_key(|name| (!name.ends_with(MAIN_SEPARATOR), name.to_lowercase()));
+    names
+}
+
+impl Workbench {
+    /// Returns whether the dialog is done with.
+    pub(super) fn file_dialog(&mut self, ui: &mut Ui, dialog: &mut FileDialog) -> bool {
+        let purpose = dialog.purpose;
+        ui.heading(purpose.describe().0);
+        dialog.field(ui);
+        let is_chosen = dialog.list(ui);
+        if matches!(purpose, Purpose::Export | Purpose::Picture) {
+            dialog.formats(ui);
+        }
+        if purpose == Purpose::Picture {
+            dialog.picture_choices(ui);
+        }
+        let path = dialog.path();
+        let mut may_go = !path.is_dir() && !dialog.typed.trim().is_empty();
+        may_go &= purpose != Purpose::Export || dialog.export_choices(ui, &self.editor);
+        let replaces = !purpose.reads() && path.is_file();
+        if replaces && refuse_overwriting(&path, self.editor.scene().inputs()).is_err() {
+            ui.checkbox(
+                &mut dialog.options.overwrite,
+                "Write over this file, which the scene was opened from",
+            );
+            may_go &= dialog.options.overwrite;
+        } else if replaces {
+            ui.colored_label(ui.visuals().warn_fg_color, "A file of this name exists.");
+        }
+        let verb = if purpose.reads() { "Open" } else { ["Save", "Replace"][usize::from(replaces)] };
+        match buttons(ui, [verb, "Cancel"]).or(is_chosen.then_some(0)) {
+            Some(0) if may_go => self.use_file(dialog, path),
+            Some(0) => {
+                dialog.is_fresh = true;
+                return false;
+            }
+            answer => return answer.is_some(),
+        }
+        true
+    }
+
+    fn use_file(&mut self, dialog: &mut FileDialog, path: PathBuf) {
+        match dialog.purpose {
+            Purpose::Open => self.act(Action::Open(vec![path])),
+            Purpose::Add => self.editor.add_files(vec![path]),
+            Purpose::LoadPose => self.editor.load_pose(path),
+            Purpose::SavePose => self.editor.save_pose(path),
+            Purpose::SaveProject => self.editor.save_project(path),
+            Purpose::Export => self.editor.export(path, dialog.options.clone()),
+            Purpose::Picture => self.save_picture(path, dialog.shot, dialog.is_clear),
+        }
+        self.waiting = self.waiting.take().or(dialog.then.take());
+    }
+
+    pub(super) fn screenshot(&mut self) {
+        let size = (2.0 * self.editor.view.size).as_uvec2().to_array();
+        self.save_picture(self.editor.propose("", "png"), Shot { size, turntable: false }, false);
+    }
+
+    fn save_picture(&mut self, path: PathBuf, shot: Shot, is_clear: bool) {
+        let seen = self.look(Quality::Full);
+        let look = Look {
+            backdrop: if is_clear { Backdrop::Clear } else { seen.backdrop },
+            style: seen.style,
+            ..Look::new(Quality::Full)
+        };
+        let (gpu, camera, target, shown) =
+            (self.gpu.clone(), self.editor.view.camera, path.clone(), self.editor.shown());
+        let save = move |stage: &_| {
+            let stage = if has_extension(&target, &["gif"]) { stage } else { &shown };
+            shot.save(stage, camera, &look, gpu.as_ref(), &target).map(|()| String::new())
+        };
+        self.editor.write(&path, save, |_| ());
+    }
+}

@@ -1,0 +1,88 @@
+//! The side panel: the list of objects, and the selected one's place and units.
+
+use super::{Workbench, widgets};
+use crate::editor::{Command, Selection, Tool};
+use crate::scene::{Axis, Convention, Object};
+use egui::{Button, ScrollArea, Ui};
+use glam::{EulerRot, Quat, Vec3};
+
+impl Workbench {
+    pub(super) fn selection_panel(&mut self, ui: &mut Ui) {
+        ui.add_space(6.0);
+        let Some(object) = self.editor.selected_object().cloned() else {
+            ui.weak("The scene is empty.");
+            return;
+        };
+        self.object_list(ui, &object);
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            match self.editor.tool() {
+                Tool::Place => self.placement(ui, object),
+                Tool::Pull => self.pull_section(ui, &object),
+                _ if self.editor.selected_limb().is_some() || !object.skeleton.limbs.is_empty() => {
+                    self.limb_sections(ui, &object)
+                }
+                _ => {
+                    self.limb_sections(ui, &object);
+                    self.placement(ui, object);
+                }
+            }
+            ui.add_space(8.0);
+        });
+    }
+
+    fn object_list(&mut self, ui: &mut Ui, selected: &Object) {
+        let count = self.editor.scene().objects.len();
+        let list = ScrollArea::vertical().id_salt("objects").max_height(128.0).auto_shrink([false, true]);
+        list.show_rows(ui, ui.spacing().interact_size.y, count, |ui, rows| {
+            for index in rows {
+                let Object { id, mut visible, name, .. } = self.editor.scene().objects[index].clone();
+                ui.horizontal(|ui| {
+                    if ui.checkbox(&mut visible, "").on_hover_text("Show and export it").changed() {
+                        self.editor.change(|scene| scene.objects[index].visible = visible);
+                    }
+                    if ui.add(Button::selectable(id == selected.id, name).truncate()).clicked() {
+                        self.editor.select(Selection { object: id, limb: None, joint: None });
+                    }
+                });
+            }
+        });
+    }
+
+    fn placement(&mut self, ui: &mut Ui, mut object: Object) {
+        widgets::heading(ui, "Object");
+        let before = (object.name.clone(), object.convention, object.placement);
+        widgets::text(ui, "Name", &mut object.name);
+        if object.model().is_some() {
+            widgets::choice(
+                ui,
+                "Up axis",
+                &mut object.convention.up,
+                &[("X", Axis::X), ("Y", Axis::Y), ("Z", Axis::Z)],
+            );
+            widgets::choice(ui, "Unit", &mut object.convention.metres_per_unit, &Convention::UNITS);
+        }
+        let (placement, per_metre) = (&mut object.placement, 1.0 / object.convention.metres_per_unit);
+        let size = self.editor.selected_rig().map_or(1.0, |rig| rig.bounds().size()) * placement.scale;
+        widgets::vector(ui, "Position", &mut placement.position, per_metre, size / 400.0, -1e9..=1e9);
+        let (yaw, pitch, roll) = placement.rotation.to_euler(EulerRot::YXZ);
+        let mut turned = Vec3::new(pitch, yaw, roll);
+        if widgets::angles(ui, "Rotation", &mut turned) {
+            placement.rotation = Quat::from_euler(EulerRot::YXZ, turned.y, turned.x, turned.z);
+        }
+        widgets::slider(ui, "Scale", &mut placement.scale, 0.001..=1000.0);
+        if before != (object.name.clone(), object.convention, object.placement) {
+            let reframes = before.1 != object.convention;
+            self.editor.change_object(|now| {
+                (now.name, now.convention, now.placement) = (object.name, object.convention, object.placement)
+            });
+            if reframes {
+                self.editor.run(Command::Frame);
+            }
+        }
+        ui.horizontal_wrapped(|ui| {
+            self.command_button(ui, "Duplicate", Command::Duplicate);
+            self.command_button(ui, "Ground", Command::Ground);
+            self.command_button(ui, "Delete", Command::DeleteObject);
+        });
+    }
+}

@@ -1,0 +1,93 @@
+//! The scene's picture, as a texture for the viewport. It is drawn again only when it would change.
+
+use super::Workbench;
+use crate::editor::Level;
+use crate::render::{Gpu, Look, Quality, Renderer, raster, upload_picture};
+use crate::scene::{Stage, View};
+use std::time::{Duration, Instant};
+
+/// An adapter that takes longer over a full picture draws drafts while things move.
+const SLOW_FRAME: Duration = Duration::from_millis(35);
+/// How long things must be still before the effects come back.
+const REST: Duration = Duration::from_millis(400);
+
+pub struct Picture {
+    pub id: egui::TextureId,
+    /// None draws on the CPU.
+    renderer: Option<Renderer>,
+    best: Quality,
+    is_slow: bool,
+    /// What was last asked for, and when.
+    wanted: Option<(Stage, View, Look)>,
+    changed: Instant,
+    drawn: Option<Quality>,
+}
+
+impl Picture {
+    pub fn new(gpu: &Gpu, panels: &mut egui_wgpu::Renderer, on_cpu: bool, quality: Option<Quality>) -> Self {
+        let blank = upload_picture(gpu, &image::RgbaImage::new(1, 1));
+        Self {
+            id: panels.register_native_texture(&gpu.device, &blank, wgpu::FilterMode::Nearest),
+            renderer: (!on_cpu).then(|| Renderer::new(gpu)),
+            best: if on_cpu || quality == Some(Quality::Plain) { Quality::Draft } else { Quality::Full },
+            is_slow: gpu.is_software(),
+            wanted: None,
+            changed: Instant::now(),
+            drawn: None,
+        }
+    }
+
+    /// Brings the texture up to date. Returns how soon it should be called again.
+    pub fn follow(
+        &mut self,
+        gpu: &Gpu,
+        panels: &mut egui_wgpu::Renderer,
+        workbench: &mut Workbench,
+        pixels_per_point: f32,
+    ) -> Duration {
+        let view =
+            View { size: (workbench.editor.view.size * pixels_per_point).round(), ..workbench.editor.view };
+        let wanted = Some((workbench.editor.shown(), view, workbench.look(self.best)));
+        if self.wanted != wanted {
+            (self.wanted, self.changed, self.drawn) = (wanted, Instant::now(), None);
+        }
+        let is_resting = self.changed.elapsed() >= REST && !workbench.editor.is_pressed();
+        let quality = if self.is_slow && !is_resting { Quality::Draft } else { self.best };
+        let is_good_enough = self.drawn.is_some_and(|drawn| drawn == self.best || drawn == quality);
+        if let Some((stage, view, look)) = self.wanted.as_ref().filter(|_| !is_good_enough) {
+            let start = Instant::now();
+            let drawn = self
+                .renderer
+                .as_mut()
+                .map(|renderer| renderer.draw(stage, view, &Look { quality, ..look.clone() }).cloned());
+            // A mesh that the adapter cannot hold is still shown. A failed device is the screen's to replace.
+            let texture = match drawn {
+                Some(Ok(texture)) => texture,
+                Some(Err(_)) if gpu.check().is_err() => return Duration::ZERO,
+                refusal => {
+                    if let Some(Err(error)) = refusal {
+                        workbench
+                            .editor
+                            .tell(Level::Warning, format_args!("Drawing plainly on the CPU: {error}"));
+                    }
+                    upload_picture(gpu, &raster::draw(stage, view, look.backdrop))
+                }
+            };
+            panels.update_egui_texture_from_wgpu_texture(
+                &gpu.device,
+                &texture,
+                wgpu::FilterMode::Nearest,
+                self.id,
+            );
+            if gpu.finish().is_ok() && quality == Quality::Full {
+                self.is_slow = start.elapsed() > SLOW_FRAME;
+            }
+            // Rest counts from the end of a draft, or a slow one would be followed at once by a slower picture.
+            (self.drawn, self.changed) = (Some(quality), Instant::now());
+        }
+        match self.drawn == Some(self.best) || workbench.editor.is_pressed() {
+            true => Duration::MAX,
+            false => REST.saturating_sub(self.changed.elapsed()),
+        }
+    }
+}

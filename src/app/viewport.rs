@@ -1,0 +1,154 @@
+//! The viewport: the pointer goes to the editor; the picture, the handles and the axes come back.
+
+use super::Workbench;
+use super::theme::{AXES, HALO, color_of};
+use crate::editor::{Button, Command, Figure, Keys, Mark};
+use egui::{
+    Align2, Color32, Event, FontId, Painter, PointerButton, Pos2, Rect, Sense, Shape, Stroke, Ui, pos2, vec2,
+};
+use glam::{Vec2, Vec3};
+
+impl Workbench {
+    pub(super) fn viewport(&mut self, ui: &mut Ui) {
+        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+        if rect.width() < 2.0 || rect.height() < 2.0 {
+            return;
+        }
+        self.editor.view.size = Vec2::new(rect.width(), rect.height());
+        if let Some(zoom) = self.framing.take() {
+            self.editor.run(Command::Frame);
+            self.editor.view.camera.distance /= zoom;
+        }
+        let gizmo = Rect::from_center_size(rect.left_bottom() + vec2(52.0, -52.0), vec2(84.0, 84.0));
+        self.take_pointer(ui, rect, gizmo, &response);
+        let painter = ui.painter_at(rect);
+        if let Some(picture) = self.picture {
+            painter.image(picture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+        }
+        let marks = self.editor.overlay();
+        marks.iter().for_each(|mark| draw(&painter, rect.min, mark));
+        if marks.iter().any(|mark| mark.lit) {
+            ui.set_cursor_icon(if self.editor.is_dragging() {
+                egui::CursorIcon::Grabbing
+            } else {
+                egui::CursorIcon::Grab
+            });
+        }
+        if let (Some(degrees), Some(at)) = (self.editor.dragged_degrees(), ui.ctx().pointer_latest_pos()) {
+            let text =
+                painter.layout_no_wrap(format!("{degrees:.0}°"), FontId::proportional(14.0), Color32::WHITE);
+            let place = Rect::from_min_size(at + vec2(18.0, -24.0), text.size());
+            painter.rect_filled(place.expand(4.0), 4, HALO);
+            painter.galley(place.min, text, Color32::WHITE);
+        }
+        self.axis_gizmo(ui, gizmo);
+        self.notices(ui, rect);
+    }
+
+    /// Events are taken one by one, since a slow frame may hold a whole drag.
+    fn take_pointer(&mut self, ui: &Ui, rect: Rect, gizmo: Rect, response: &egui::Response) {
+        let place = |at: Pos2| Vec2::new(at.x - rect.min.x, at.y - rect.min.y);
+        let keys = |held: egui::Modifiers| Keys { shift: held.shift, ctrl: held.command, alt: held.alt };
+        let is_covered = self.dialog.is_some() || egui::Popup::is_any_open(ui.ctx());
+        let is_open = |at: Pos2| {
+            !is_covered
+                && rect.contains(at)
+                && !gizmo.contains(at)
+                && ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id())
+        };
+        let (events, held) = ui.input(|input| (input.events.clone(), keys(input.modifiers)));
+        for (nth, event) in events.iter().enumerate() {
+            let is_superseded =
+                matches!(events.get(nth + 1), Some(Event::PointerMoved(_))) && self.editor.skips_moves();
+            match *event {
+                Event::PointerMoved(at) if !is_superseded => {
+                    self.editor.point_at((self.editor.is_pressed() || is_open(at)).then(|| place(at)), held)
+                }
+                Event::PointerGone if !self.editor.is_pressed() => self.editor.point_at(None, held),
+                Event::PointerButton { pos, button, pressed: true, modifiers } if is_open(pos) => {
+                    let button = if button == PointerButton::Primary { Button::Left } else { Button::Other };
+                    self.editor.press(place(pos), button, keys(modifiers));
+                }
+                Event::PointerButton { pressed: false, .. } | Event::WindowFocused(false) => {
+                    self.editor.release()
+                }
+                Event::MouseWheel { unit, delta, .. } => {
+                    let notches = if unit == egui::MouseWheelUnit::Point { delta.y / 50.0 } else { delta.y };
+                    if let Some(at) = response.hover_pos() {
+                        self.editor.zoom(1.15f32.powf(notches.clamp(-8.0, 8.0)), place(at));
+                    }
+                }
+                Event::Zoom(factor) => {
+                    response.hover_pos().into_iter().for_each(|at| self.editor.zoom(factor, place(at)))
+                }
+                _ => {}
+            }
+        }
+        if let Some(at) = response.interact_pointer_pos().filter(|_| response.double_clicked()) {
+            self.editor.double_click(place(at));
+        }
+    }
+
+    /// The selected model's own axes. A click on one looks along it.
+    fn axis_gizmo(&mut self, ui: &Ui, rect: Rect) {
+        let upright = self
+            .editor
+            .selected_object()
+            .map(|object| object.convention.world_from_model())
+            .unwrap_or_default();
+        let to_view = self.editor.view.camera.rotation().conjugate();
+        let mut axes = [0, 1, 2].map(|axis| (axis, upright.transform_vector3(Vec3::AXES[axis]).normalize()));
+        axes.sort_by(|a, b| (to_view * a.1).z.total_cmp(&(to_view * b.1).z));
+        for (axis, direction) in axes {
+            let seen = to_view * direction * 32.0;
+            let tip = rect.center() + vec2(seen.x, -seen.y);
+            let response = ui.interact(
+                Rect::from_center_size(tip, vec2(18.0, 18.0)),
+                ui.scope_id().with(axis),
+                Sense::CLICK,
+            );
+            ui.painter().line_segment([rect.center(), tip], (2.0, AXES[axis]));
+            ui.painter().circle_filled(tip, if response.hovered() { 9.5 } else { 8.0 }, AXES[axis]);
+            ui.painter().text(
+                tip,
+                Align2::CENTER_CENTER,
+                ["X", "Y", "Z"][axis],
+                FontId::proportional(11.0),
+                Color32::WHITE,
+            );
+            if response.clicked() {
+                let azimuth = if direction.y.abs() > 0.5 { 0.0 } else { direction.x.atan2(direction.z) };
+                self.editor.run(Command::LookFrom(azimuth.to_degrees(), direction.y.asin().to_degrees()));
+            }
+        }
+    }
+}
+
+fn draw(painter: &Painter, origin: Pos2, mark: &Mark) {
+    let at = |place: &Vec2| origin + vec2(place.x, place.y);
+    let color = color_of(mark.ink).lerp_to_gamma(Color32::WHITE, if mark.lit { 0.45 } else { 0.0 });
+    let (more, edge) = (if mark.lit { 1.5 } else { 0.0 }, Stroke::new(1.2, HALO));
+    let line = |points: Vec<Pos2>| {
+        painter.line(points.clone(), (3.4 + more, HALO.gamma_multiply(0.6)));
+        painter.line(points, (1.8 + more, color));
+    };
+    match &mark.figure {
+        Figure::Dot(place, radius) => drop(painter.circle(at(place), radius + more, color, edge)),
+        Figure::Square(place) => {
+            painter.rect(
+                Rect::from_center_size(at(place), egui::Vec2::splat(11.0 + 2.0 * more)),
+                2,
+                color,
+                edge,
+                egui::StrokeKind::Middle,
+            );
+        }
+        Figure::Line(points) => line(points.iter().map(at).collect()),
+        Figure::Arrow(from, to) => {
+            line(vec![at(from), at(to)]);
+            let along = (to - from).normalize_or_zero() * (5.0 + more);
+            let head = [to + 2.0 * along, to + along.perp(), to - along.perp()];
+            painter.add(Shape::convex_polygon(head.iter().map(at).collect(), color, edge));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The layout, and the state of the interface that is not the editor's.
+
+use super::action::{self, Action};
+use super::dialogs::Dialog;
+use super::settings::Settings;
+use crate::editor::{Command, Editor};
+use crate::render::{Backdrop, Gpu, Look, Quality, Style, Tint};
+use egui::{CentralPanel, Event, Key, Panel, Ui};
+use std::time::Duration;
+
+/// The whole interface, with no window.
+pub struct Workbench {
+    /// What it shows and changes.
+    pub editor: Editor,
+    /// The scene's picture, which whoever shows the workbench draws.
+    pub(super) picture: Option<egui::TextureId>,
+    /// For saved pictures. With none they are drawn on the CPU.
+    pub(super) gpu: Option<Gpu>,
+    pub(super) settings: Settings,
+    pub(super) style: Style,
+    pub(super) shows_weights: bool,
+    pub(super) shows_timeline: bool,
+    pub(super) dialog: Option<Dialog>,
+    /// What to do once running saves have ended.
+    pub(super) waiting: Option<Action>,
+    pub(super) has_quit: bool,
+    /// The zoom at which to frame the scene, once the viewport has a size.
+    pub(super) framing: Option<f32>,
+    was_typing: bool,
+    /// The time of the last frame, if things were moving then.
+    last_moment: Option<f64>,
+}
+
+impl Workbench {
+    /// An interface on `editor`, with default settings.
+    pub fn new(editor: Editor) -> Self {
+        Self {
+            shows_timeline: editor.keys_duration() > 0.0,
+            editor,
+            picture: None,
+            gpu: None,
+            settings: Settings::default(),
+            style: Style::Solid,
+            shows_weights: false,
+            dialog: None,
+            waiting: None,
+            has_quit: false,
+            framing: None,
+            was_typing: false,
+            last_moment: None,
+        }
+    }
+
+    /// Takes this frame's input, and lays everything out.
+    pub fn show(&mut self, ui: &mut Ui) {
+        let styled_as = egui::Id::unique("dark");
+        if ui.data(|data| data.get_temp(styled_as)) != Some(self.settings.dark) {
+            ui.data_mut(|data| data.insert_temp(styled_as, self.settings.dark));
+            super::theme::apply(ui.ctx(), self.settings.dark);
+            ui.set_style(ui.ctx().global_style());
+        }
+        let had_keys = self.editor.keys_duration() > 0.0;
+        self.editor.poll();
+        self.shows_timeline |= !had_keys && self.editor.keys_duration() > 0.0;
+        self.go_on();
+        self.take_keys_and_files(ui);
+        let now = ui.input(|input| input.time);
+        self.editor.advance(self.last_moment.map_or(0.0, |last| (now - last).min(0.25) as f32));
+
+        Panel::top("menus").show(ui, |ui| self.menu_bar(ui));
+        Panel::bottom("status").show(ui, |ui| self.status_line(ui));
+        Panel::right("selection").resizable(false).exact_size(276.0).show(ui, |ui| self.selection_panel(ui));
+        if self.shows_timeline {
+            Panel::bottom("timeline").show(ui, |ui| self.timeline(ui));
+        }
+        CentralPanel::no_frame().show(ui, |ui| self.viewport(ui));
+        self.show_dialog(ui.ctx());
+
+        // A slider's drag, or a field's typing, is one undo step.
+        self.was_typing = ui.ctx().text_edit_focused();
+        if !self.was_typing && !ui.input(|input| input.pointer.any_down()) {
+            self.editor.end_step();
+        }
+        self.last_moment = self.editor.is_animated().then_some(now);
+        if self.editor.is_animated() {
+            ui.ctx().request_repaint();
+        } else if self.editor.busy_with().is_some() {
+            ui.ctx().request_repaint_after(Duration::from_millis(120));
+        }
+    }
+
+    fn take_keys_and_files(&mut self, ui: &Ui) {
+        let dropped: Vec<_> =
+            ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        self.editor.take_dropped(dropped);
+        let is_free = self.dialog.is_none() && !egui::Popup::is_any_open(ui.ctx());
+        self.editor.comparing = is_free && !self.was_typing && ui.input(|input| input.key_down(Key::C));
+        let mut actions = Vec::new();
+        ui.input_mut(|input| {
+            input.events.retain(|event| {
+                let &Event::Key { key, pressed: true, modifiers, .. } = event else { return true };
+                // Esc must work while Ctrl is held for snapping.
+                let action =
+                    action::of_key(key, if key == Key::Escape { Default::default() } else { modifiers });
+                let is_for_files = |action: &Action| modifiers.command && !matches!(action, Action::Run(_));
+                let action = action.filter(|action| is_free && (!self.was_typing || is_for_files(action)));
+                // A key with nothing to do is left to egui, so that Tab and Enter still work the panels.
+                action.filter(|action| self.can(action)).map(|action| actions.push(action)).is_none()
+            });
+        });
+        for action in actions {
+            if action == Action::Run(Command::NextSolid) {
+                ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+            }
+            self.act(action);
+        }
+    }
+
+    pub(super) fn look(&mut self, quality: Quality) -> Look {
+        Look {
+            quality,
+            backdrop: if self.settings.dark { Backdrop::Dark } else { Backdrop::Light },
+            grid: self.settings.grid,
+            style: self.style,
+            tint: self.editor.tint(self.shows_weights).map(|(object, marks)| Tint { object, marks }),
+        }
+    }
+
+    pub(super) fn title(&self) -> String {
+        let file = self
+            .editor
+            .project_path()
+            .and_then(|path| path.file_stem())
+            .map(|stem| stem.to_string_lossy().into_owned());
+        let name = file.or_else(|| Some(self.editor.scene().objects.first()?.name.clone()));
+        let mark = if self.editor.has_unsaved_work() { "*" } else { "" };
+        name.map_or("withy".into(), |name| format!("{}{mark} - withy", name.replace(char::is_control, " ")))
+    }
+
+    pub(super) fn restore(&mut self, settings: Settings) {
+        let older: Vec<_> =
+            settings.recent.iter().filter(|path| !self.editor.recent.contains(path)).cloned().collect();
+        self.editor.recent.extend(older);
+        (self.editor.snap, self.settings) = (settings.snap, settings);
+    }
+
+    pub(super) fn remembered(&self) -> Settings {
+        Settings {
+            snap: self.editor.snap,
+            recent: self.editor.recent.iter().take(10).cloned().collect(),
+            ..self.settings
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Everything that a key, a menu or a button can ask for with no further words.
+
+use super::{Editor, Tool};
+use crate::rig::Pose;
+use crate::scene::Axis;
+use std::sync::Arc;
+
+/// One action; at most one undo step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    /// Takes back the last step.
+    Undo,
+    /// Makes it again.
+    Redo,
+    /// Gives up the drag; or else the clicks so far, the tool, or the selection.
+    Cancel,
+    /// Finishes a limb or a polygon.
+    Confirm,
+    /// Drops the last click; or else the joint, limb or object that the tool is about.
+    Delete,
+    /// Takes up a tool.
+    Use(Tool),
+    /// Fits the view to everything.
+    Frame,
+    /// Looks from an azimuth and an elevation, in degrees.
+    LookFrom(f32, f32),
+    /// Switches between perspective and parallel lines of sight.
+    ToggleOrthographic,
+    /// Takes the next axis as the object's up.
+    NextUpAxis,
+    /// Multiplies the reach of the next pull.
+    ResizePull(f32),
+    /// Sends the last click, or the selected joint, to the next solid along the line of sight.
+    NextSolid,
+    /// Moves the limb's joints to the middle of the mesh.
+    CenterJoints,
+    /// Selects the limb that carries this one.
+    SelectParent,
+    /// Removes the selected limb.
+    DeleteLimb,
+    /// Adds the selected limb's mirror image.
+    MirrorLimb,
+    /// Gives the selected limb's pose to its twin.
+    CopyToTwin,
+    /// Exchanges left and right in the whole pose.
+    MirrorPose,
+    /// Straightens the selected joint.
+    ResetJoint,
+    /// Puts the selected limb at rest.
+    ResetLimb,
+    /// Puts the whole object at rest.
+    ResetPose,
+    /// Copies the selected object, beside it.
+    Duplicate,
+    /// Removes the selected object.
+    DeleteObject,
+    /// Stands the selected object on whatever is under it.
+    Ground,
+    /// Stores the pose at the play head.
+    SetKey,
+    /// Removes the key there.
+    RemoveKey,
+    /// Starts or stops the keys.
+    Play,
+}
+
+impl Editor {
+    /// Whether `command` would do anything now.
+    pub fn can(&self, command: Command) -> bool {
+        use Command::*;
+        let object = self.selected_object();
+        let takes_limbs = object.is_some_and(|object| object.takes_limbs());
+        let limb = self.selected_limb().map(|(id, _)| id);
+        let pose = object.zip(limb).and_then(|(object, limb)| object.pose.limbs.get(&limb));
+        match command {
+            Cancel => true,
+            _ if self.is_dragging() => false,
+            Undo => self.history.can_undo() || !self.clicks.is_empty(),
+            Redo => self.history.can_redo(),
+            Confirm => self.clicks.len() >= if self.tool == Tool::Region { 3 } else { 2 },
+            Use(Tool::AddLimb) => self.scene.objects.iter().any(|object| object.takes_limbs()),
+            Use(Tool::EditJoints | Tool::Region) => {
+                object.is_some_and(|object| !object.skeleton.limbs.is_empty())
+            }
+            Use(_) | Frame | LookFrom(..) | ToggleOrthographic | ResizePull(_) => true,
+            NextSolid => {
+                !self.clicks.is_empty() || self.tool == Tool::EditJoints && self.selection.joint.is_some()
+            }
+            SelectParent => self.parent_of_selected().is_some(),
+            CenterJoints | DeleteLimb | MirrorLimb | CopyToTwin => takes_limbs && limb.is_some(),
+            MirrorPose => takes_limbs,
+            ResetJoint => {
+                pose.zip(self.selection.joint).is_some_and(|(pose, joint)| pose.turns.contains_key(&joint))
+            }
+            ResetLimb => pose.is_some(),
+            ResetPose => {
+                object.is_some_and(|object| !object.pose.limbs.is_empty() || !object.pose.pulls.is_empty())
+            }
+            RemoveKey => {
+                object.is_some_and(|object| object.animation.key_at(self.timeline.seconds).is_some())
+            }
+            Play => self.timeline.playing || self.keys_duration() > 0.0,
+            Delete | NextUpAxis | Duplicate | DeleteObject | Ground | SetKey => object.is_some(),
+        }
+    }
+
+    /// Does `command`, if it can be done.
+    pub fn run(&mut self, command: Command) {
+        use Command::*;
+        if !self.can(command) {
+            return;
+        }
+        self.end_step();
+        let (selection, seconds) = (self.selection, self.timeline.seconds);
+        match command {
+            Undo | Delete if self.clicks.pop().is_some() => {}
+            Undo => self.history.undo(&mut self.scene),
+            Redo => self.history.redo(&mut self.scene),
+            Cancel => self.cancel(),
+            Confirm if self.tool == Tool::Region => self.close_polygon(),
+            Confirm => self.make_limb(),
+            Delete => match self.tool {
+                Tool::AddLimb | Tool::Region => {}
+                Tool::Pull => self
+                    .change_object(|object| object.pose.pulls.truncate(object.pose.pulls.len().max(1) - 1)),
+                Tool::EditJoints if selection.joint.is_some() => self.delete_joint(),
+                Tool::Place => self.run(DeleteObject),
+                _ => self.run(DeleteLimb),
+            },
+            Use(tool) => self.use_tool(tool),
+            Frame => self.frame_all(),
+            LookFrom(azimuth, elevation) => {
+                (self.view.camera.azimuth, self.view.camera.elevation) = (azimuth, elevation);
+                self.frame_all();
+            }
+            ToggleOrthographic => self.view.camera.orthographic ^= true,
+            NextUpAxis => self.next_up_axis(),
+            ResizePull(factor) => self.pull_radius = (self.pull_radius * factor).clamp(8.0, 600.0),
+            NextSolid if self.clicks.is_empty() => self.step_joint(),
+            NextSolid => self.clicks.last_mut().into_iter().for_each(super::chain::Click::step),
+            CenterJoints => self.center_selected_joints(),
+            SelectParent => (self.selection.limb, self.selection.joint) = (self.parent_of_selected(), None),
+            DeleteLimb => self.delete_limb(),
+            MirrorLimb | CopyToTwin | MirrorPose => self.mirror(command),
+            ResetJoint => {
+                self.change_limb_pose(|pose| pose.turns.retain(|&joint, _| Some(joint) != selection.joint))
+            }
+            ResetLimb => self.change_limb_pose(|pose| *pose = Default::default()),
+            ResetPose => {
+                self.change_object(|object| object.pose = Pose { wind: object.pose.wind, ..Pose::default() })
+            }
+            Duplicate => self.duplicate(),
+            DeleteObject => self.delete_object(),
+            Ground => self.ground_selected(),
+            SetKey => self.set_key(),
+            RemoveKey => {
+                self.change_object(|object| Arc::make_mut(&mut object.animation).remove_key(seconds))
+            }
+            Play => self.toggle_playing(),
+        }
+        self.catch_up(Default::default());
+        self.end_step();
+        if !self.can(Use(self.tool)) && !self.is_dragging() {
+            self.use_tool(Tool::Pose);
+        }
+    }
+
+    pub(super) fn use_tool(&mut self, tool: Tool) {
+        self.clicks.clear();
+        self.tool = tool;
+        match tool {
+            Tool::AddLimb | Tool::Pull | Tool::Place => {
+                (self.selection.limb, self.selection.joint) = (None, None)
+            }
+            Tool::Pose => {}
+            _ if self.selected_limb().is_some() => {}
+            // These tools show nothing without a limb.
+            _ => {
+                self.selection.limb =
+                    self.selected_object().and_then(|object| Some(object.skeleton.limbs.last()?.id))
+            }
+        }
+    }
+
+    fn cancel(&mut self) {
+        if self.gesture.take().is_some() {
+            self.history.cancel(&mut self.scene);
+        } else if self.tool == Tool::Region && !self.clicks.is_empty() {
+            self.clicks.clear();
+        } else if self.tool != Tool::Pose {
+            self.use_tool(Tool::Pose);
+        } else {
+            (self.selection.limb, self.selection.joint) = (None, None);
+        }
+    }
+
+    fn next_up_axis(&mut self) {
+        self.clicks.clear();
+        self.change_object(|object| {
+            object.convention.up = match object.convention.up {
+                Axis::Y => Axis::Z,
+                Axis::Z => Axis::X,
+                Axis::X => Axis::Y,
+            }
+        });
+        self.frame_all();
+    }
+
+    pub(super) fn frame_all(&mut self) {
+        self.pivot = None;
+        self.view.camera.frame(&self.shown().outline(), self.view.size.x / self.view.size.y);
+    }
+}

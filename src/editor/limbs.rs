@@ -1,0 +1,156 @@
+//! Changes to a skeleton, and what each means for the poses that were made with it.
+
+use super::{Command, Editor, Level};
+use crate::rig::{LimbId, LimbPose, LimbSpec, Pose, center_joints};
+use crate::scene::Object;
+use glam::Vec3;
+use std::sync::Arc;
+
+impl Editor {
+    /// Changes the selected limb's name, joints, region or softness.
+    pub fn change_limb(&mut self, change: impl FnOnce(&mut LimbSpec)) {
+        let Some(id) = self.selection.limb else { return };
+        self.change_object(|object| Arc::make_mut(&mut object.skeleton).limb_mut(id).map_or((), change));
+    }
+
+    /// Changes how the selected limb stands.
+    pub fn change_limb_pose(&mut self, change: impl FnOnce(&mut LimbPose)) {
+        let Some((id, _)) = self.selected_limb() else { return };
+        self.stop_playing();
+        self.change_object(|object| {
+            let mut pose = object.pose.limb(id);
+            change(&mut pose);
+            object.pose.set_limb(id, pose);
+        });
+    }
+
+    fn selected_spec(&self) -> Option<&LimbSpec> {
+        self.selected_object()?.skeleton.limb(self.selection.limb?)
+    }
+
+    pub(super) fn parent_of_selected(&self) -> Option<LimbId> {
+        let limbs = &self.selected_rig()?.limbs;
+        Some(limbs[limbs[self.selected_limb()?.1].parent?].id)
+    }
+
+    pub(super) fn delete_limb(&mut self) {
+        let Some(id) = self.selection.limb.take() else { return };
+        self.change_object(|object| {
+            Arc::make_mut(&mut object.skeleton).remove_limb(id);
+            each_pose(object, |pose| drop(pose.limbs.remove(&id)));
+        });
+    }
+
+    /// Puts a joint between `after` and the next one, at a share of the way.
+    pub(super) fn insert_joint(&mut self, after: usize, share: f32) {
+        if self.selected_spec().is_some_and(|limb| after + 1 < limb.joints.len()) {
+            self.renumber_turns(|joint| Some(joint + usize::from(joint > after)));
+            self.change_limb(|limb| {
+                limb.joints.insert(after + 1, limb.joints[after].lerp(limb.joints[after + 1], share));
+                limb.softness.insert(after + 1, limb.softness[after]);
+            });
+            self.selection.joint = Some(after + 1);
+        }
+    }
+
+    pub(super) fn delete_joint(&mut self) {
+        let count = self.selected_spec().map_or(0, |limb| limb.joints.len());
+        let Some(gone) = self.selection.joint.take().filter(|&joint| joint < count) else { return };
+        if count == 2 {
+            return self.delete_limb();
+        }
+        let renumbered = |joint: usize| joint - usize::from(joint > gone);
+        self.renumber_turns(|joint| {
+            (joint != gone).then(|| renumbered(joint)).filter(|joint| joint + 2 < count)
+        });
+        self.change_limb(|limb| {
+            limb.joints.remove(gone);
+            limb.softness.remove(gone);
+        });
+    }
+
+    fn renumber_turns(&mut self, number: impl Fn(usize) -> Option<usize>) {
+        let Some(id) = self.selection.limb else { return };
+        self.change_object(|object| {
+            each_pose(object, |pose| {
+                let limb = pose.limb(id);
+                let turns =
+                    limb.turns.iter().filter_map(|(&joint, &turn)| Some((number(joint)?, turn))).collect();
+                pose.set_limb(id, LimbPose { turns, ..limb });
+            });
+        });
+    }
+
+    /// Sends the selected joint to the middle of the next solid behind it.
+    pub(super) fn step_joint(&mut self) {
+        let stepped = || {
+            let ((object, rig), joint) = (self.shown_selection()?, self.selection.joint?);
+            let now = *self.selected_spec()?.joints.get(joint)?;
+            let place = self.view.project(object.world_from_model().transform_point3(now))?;
+            let solids = self.picker.solids(&object, &rig, self.ray(place));
+            let middles: Vec<Vec3> =
+                solids.iter().map(|solid| solid.rest[0].midpoint(solid.rest[1])).collect();
+            let nearest = (0..middles.len())
+                .min_by(|&a, &b| middles[a].distance(now).total_cmp(&middles[b].distance(now)))?;
+            Some((joint, middles[(nearest + 1) % middles.len()]))
+        };
+        if let Some((joint, to)) = stepped() {
+            self.change_limb(|limb| limb.joints[joint] = to);
+        }
+    }
+
+    pub(super) fn center_selected_joints(&mut self) {
+        let Some(rig) = self.selected_rig().cloned() else { return };
+        self.change_limb(|limb| limb.joints = center_joints(rig.surface(), &limb.joints));
+    }
+
+    /// Finds the plane of symmetry, and then does one of the three mirror commands.
+    pub(super) fn mirror(&mut self, command: Command) {
+        let (Some(rig), Some(object)) = (self.selected_rig().cloned(), self.selected_object().cloned())
+        else {
+            return;
+        };
+        let (limb, searched) = (self.selection.limb, rig.clone());
+        self.spawn(
+            "Mirroring".into(),
+            move || Ok(searched.surface().symmetry()),
+            move |editor, plane| {
+                if editor
+                    .selected_object()
+                    .is_none_or(|now| (now.id, &now.shape) != (object.id, &object.shape))
+                {
+                    return;
+                }
+                let mut twin = None;
+                editor.change_object(|object| {
+                    let Some(limb) = limb.filter(|_| command != Command::MirrorPose) else {
+                        return object.pose = object.pose.mirrored(&object.skeleton, plane);
+                    };
+                    twin = object.skeleton.twin_of(limb, plane);
+                    if twin.is_none() {
+                        twin = Arc::make_mut(&mut object.skeleton).mirror_limb(limb, rig.surface(), plane);
+                    } else if command == Command::MirrorLimb {
+                        return twin = Some(limb);
+                    }
+                    if let Some(twin) = twin.filter(|_| command == Command::CopyToTwin) {
+                        object.pose.set_limb(twin, object.pose.limb(limb).mirrored(plane));
+                    }
+                });
+                if command == Command::MirrorLimb && twin == limb {
+                    editor.tell(
+                        Level::Warning,
+                        "There is already a limb where this one's mirror image would be.",
+                    );
+                } else if command == Command::MirrorLimb {
+                    (editor.selection.limb, editor.selection.joint) = (twin, None);
+                }
+            },
+        );
+    }
+}
+
+/// The present pose, and that of every key.
+fn each_pose(object: &mut Object, change: impl Fn(&mut Pose)) {
+    change(&mut object.pose);
+    Arc::make_mut(&mut object.animation).keys.iter_mut().for_each(|key| change(&mut key.pose));
+}

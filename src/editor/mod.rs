@@ -1,0 +1,209 @@
+//! The editor, with no window and no GPU: commands and pointer events in, a stage and an overlay out.
+//!
+//! It holds two scenes. The *wanted* one changes at once. The *stage* follows it, at once if only
+//! poses changed, and otherwise when another thread has bound or grown what it needs.
+
+mod chain;
+mod command;
+mod drag;
+mod files;
+mod handles;
+mod history;
+mod jobs;
+mod limbs;
+mod objects;
+mod overlay;
+mod pick;
+mod pointer;
+mod recovery;
+mod region;
+mod timeline;
+mod tool;
+
+pub use command::Command;
+pub use handles::{Figure, Ink};
+pub use overlay::Mark;
+pub use pointer::{Button, Keys};
+pub use recovery::Recovery;
+pub use region::{Effect, Marking, Outline};
+pub use timeline::Timeline;
+pub use tool::Tool;
+
+use crate::rig::{LimbId, Pose, Rig};
+use crate::scene::{Camera, Object, ObjectId, Scene, Stage, View};
+use glam::{Vec2, Vec3};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// One open piece of work, and the state of the user's hands on it.
+pub struct Editor {
+    /// The camera, and the viewport's size in points.
+    pub view: View,
+    /// What the next action concerns.
+    pub selection: Selection,
+    /// How the region tool selects.
+    pub marking: Marking,
+    /// How far the next pull is felt, in points.
+    pub pull_radius: f32,
+    /// Whether angles go in steps. Holding Ctrl does the opposite.
+    pub snap: bool,
+    /// Whether everything is shown at rest for now.
+    pub comparing: bool,
+    /// What the user has yet to read, oldest first.
+    pub notices: Vec<Notice>,
+    /// Files that were opened or saved, latest first.
+    pub recent: Vec<PathBuf>,
+    scene: Scene,
+    stage: Stage,
+    history: history::History,
+    /// The project file, and the scene as it was last opened or saved.
+    document: (Option<PathBuf>, Scene),
+    /// The autosave that the work came from, until the work is safe elsewhere.
+    recovered: Option<PathBuf>,
+    tool: Tool,
+    timeline: Timeline,
+    pivot: Option<Vec3>,
+    pointer: Option<Vec2>,
+    gesture: Option<pointer::Gesture>,
+    /// The clicks of a limb or an outline that is not finished.
+    clicks: Vec<chain::Click>,
+    jobs: jobs::Jobs,
+    picker: pick::Picker,
+    tint: region::TintCache,
+}
+
+/// The object, limb and joint that the user works on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Selection {
+    /// If it is gone, the first object stands in.
+    pub object: ObjectId,
+    /// One of its limbs.
+    pub limb: Option<LimbId>,
+    /// One of that limb's joints.
+    pub joint: Option<usize>,
+}
+
+/// Something that the user should know.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    /// How much it matters.
+    pub level: Level,
+    /// A sentence.
+    pub text: String,
+}
+
+/// How much a [`Notice`] matters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs)]
+pub enum Level {
+    Done,
+    Warning,
+    Error,
+}
+
+impl Editor {
+    /// Starts on `stage`. With no `camera`, it is framed.
+    pub fn new(stage: Stage, camera: Option<Camera>, size: Vec2) -> Self {
+        let mut editor = Self {
+            view: View { camera: camera.unwrap_or_default(), size },
+            selection: Selection::default(),
+            marking: Marking::default(),
+            pull_radius: 70.0,
+            snap: false,
+            comparing: false,
+            notices: Vec::new(),
+            recent: Vec::new(),
+            scene: Scene::default(),
+            stage: Stage::default(),
+            history: Default::default(),
+            document: Default::default(),
+            recovered: None,
+            tool: Tool::Pose,
+            timeline: Timeline::default(),
+            pivot: None,
+            pointer: None,
+            gesture: None,
+            clicks: Vec::new(),
+            jobs: Default::default(),
+            picker: Default::default(),
+            tint: Default::default(),
+        };
+        editor.start_on(stage, camera);
+        editor
+    }
+
+    /// The scene as the user has asked for it.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The latest scene that has all its rigs.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// The stage as it is to be drawn now.
+    pub fn shown(&self) -> Stage {
+        let at_rest = self.selected_object().filter(|_| self.tool.works_at_rest()).map(|object| object.id);
+        self.stage.reposed(self.timeline.clock, |object| match self.comparing || at_rest == Some(object.id) {
+            true => Pose::default(),
+            false => self.timeline.pose_of(object),
+        })
+    }
+
+    /// The selected object, as it is wanted.
+    pub fn selected_object(&self) -> Option<&Object> {
+        self.scene.objects.get(self.scene.index_of(self.selection.object).unwrap_or(0))
+    }
+
+    /// The selected object's rig, which may be a moment behind its skeleton.
+    pub fn selected_rig(&self) -> Option<&Arc<Rig>> {
+        Some(self.stage.rig(self.stage.scene().index_of(self.selected_object()?.id)?))
+    }
+
+    /// The selected limb, with its index in [`Self::selected_rig`].
+    pub fn selected_limb(&self) -> Option<(LimbId, usize)> {
+        let limb = self.selection.limb?;
+        Some((limb, self.selected_rig()?.index_of(limb)?))
+    }
+
+    /// Selects something by name rather than by a click.
+    pub fn select(&mut self, selection: Selection) {
+        self.clicks.clear();
+        self.selection = selection;
+    }
+
+    /// Changes the scene. All changes up to the next [`Self::end_step`] are undone together.
+    pub fn change(&mut self, change: impl FnOnce(&mut Scene)) {
+        self.history.begin(&self.scene);
+        change(&mut self.scene);
+        self.catch_up(Stage::default());
+    }
+
+    /// Changes the selected object, if there is one.
+    pub fn change_object(&mut self, change: impl FnOnce(&mut Object)) {
+        if let Some(id) = self.selected_object().map(|object| object.id) {
+            self.change(|scene| scene.object_mut(id).map_or((), change));
+        }
+    }
+
+    /// Closes the undo step, unless a drag is still adding to it. If nothing changed, there is no step.
+    pub fn end_step(&mut self) {
+        if !self.is_dragging() {
+            self.history.end(&self.scene);
+        }
+    }
+
+    /// Whether closing would drop work.
+    pub fn has_unsaved_work(&self) -> bool {
+        self.scene != self.document.1 && !self.scene.objects.is_empty()
+    }
+
+    /// Adds a notice, unless the same one is waiting.
+    pub fn tell(&mut self, level: Level, text: impl ToString) {
+        let notice = Notice { level, text: text.to_string() };
+        self.notices.retain(|other| *other != notice && other.level != Level::Done);
+        self.notices.drain(..self.notices.len().saturating_sub(20));
+        self.notices.push(notice);
+    }
+}

@@ -1,0 +1,78 @@
+//! Adding, copying, removing and standing objects.
+
+use super::{Editor, Selection};
+use crate::mesh::Ray;
+use crate::rig::Rig;
+use crate::scene::{Object, Stage};
+use glam::Vec3;
+
+/// The point in the world on which an object stands: a generated one's origin, or under a model's middle.
+pub fn foot(object: &Object, rig: &Rig) -> Vec3 {
+    let bounds = rig.bounds().transformed(object.world_from_model());
+    if object.brings_limbs() { object.placement.position } else { bounds.center().with_y(bounds.min.y) }
+}
+
+impl Editor {
+    /// Adds the objects of `stage`. One that would stand inside what is there goes beside that.
+    pub(super) fn add_stage(&mut self, stage: Stage) {
+        let (here, new) = (self.stage.rest_bounds(), stage.rest_bounds());
+        let mut objects = stage.scene().objects.clone();
+        if let (Some((first, rig)), false) = (stage.objects().next(), here.is_empty()) {
+            let beside = Vec3::new(here.max.x + 0.6 * (new.max.x - new.min.x), here.min.y, here.center().z);
+            let on_ground = self
+                .pick(self.view.size / 2.0)
+                .filter(|picked| self.scene.objects.iter().any(|o| o.id == picked.object && o.is_ground()));
+            let to = on_ground.map_or(
+                if first.is_ground() { here.center().with_y(here.min.y) } else { beside },
+                |picked| picked.world,
+            );
+            objects.iter_mut().for_each(|object| object.placement.position += to - foot(first, rig));
+        }
+        self.history.begin(&self.scene);
+        for object in objects {
+            self.selection = Selection { object: self.scene.add(object), limb: None, joint: None };
+        }
+        self.catch_up(stage);
+        self.use_tool(super::Tool::Pose);
+        self.frame_all();
+    }
+
+    pub(super) fn duplicate(&mut self) {
+        let (Some(mut copy), Some(rig)) = (self.selected_object().cloned(), self.selected_rig()) else {
+            return;
+        };
+        let bounds = rig.bounds().transformed(copy.world_from_model());
+        let right = self.view.camera.rotation() * Vec3::X;
+        copy.placement.position += right * (bounds.max - bounds.min).with_y(0.0).max_element();
+        let mut id = copy.id;
+        self.change(|scene| id = scene.add(copy));
+        self.selection = Selection { object: id, limb: None, joint: None };
+        if self.scene.objects.iter().any(Object::is_ground) {
+            self.ground_selected();
+        }
+    }
+
+    pub(super) fn delete_object(&mut self) {
+        let id = self.selected_object().map(|object| object.id);
+        self.change(|scene| scene.objects.retain(|object| Some(object.id) != id));
+        self.selection = Selection::default();
+        self.clicks.clear();
+    }
+
+    /// Lowers or lifts the selected object onto the ground, or else to the level of the others' feet.
+    pub(super) fn ground_selected(&mut self) {
+        let Some((object, rig)) = self.shown_selection() else { return };
+        let from = foot(&object, &rig);
+        let others = self.stage.visible().filter(|(other, _)| other.id != object.id);
+        let level = others.map(|(other, rig)| foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
+        let height = self.ground_under(from, |other| other.id != object.id).map_or(level, |ground| ground.y);
+        self.change_object(|object| object.placement.position.y += height - from.y);
+    }
+
+    /// The highest point of any ground that is straight above or below `point`.
+    pub(super) fn ground_under(&self, point: Vec3, counts: impl Fn(&Object) -> bool) -> Option<Vec3> {
+        let bounds = self.stage.rest_bounds();
+        let ray = Ray { origin: point.with_y(bounds.max.y + 0.1 * bounds.size()), direction: Vec3::NEG_Y };
+        self.pick_along(ray, |other| other.is_ground() && counts(other)).map(|picked| picked.world)
+    }
+}

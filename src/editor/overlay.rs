@@ -1,0 +1,93 @@
+//! What is drawn over the picture: handles, and the clicks and outlines of a gesture under way.
+
+use super::handles::{Figure, Grip, Ink};
+use super::pointer::Gesture;
+use super::{Editor, Tool, chain};
+use glam::Vec2;
+
+/// One figure to draw. They come back to front.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    /// Its shape.
+    pub figure: Figure,
+    /// Its colour.
+    pub ink: Ink,
+    /// Whether it is under the pointer or in hand.
+    pub lit: bool,
+}
+
+impl Editor {
+    /// The figures to draw over [`Self::shown`].
+    pub fn overlay(&self) -> Vec<Mark> {
+        let held = match &self.gesture {
+            Some(Gesture::Drag(drag)) => Some(drag.handle.clone()),
+            Some(Gesture::Pressed { handle, .. }) => handle.clone(),
+            Some(_) => None,
+            None => self.pointer.and_then(|place| self.handle_at(place)),
+        };
+        let mut marks = Vec::new();
+        for handle in self.handles() {
+            let lit = held.as_ref().is_some_and(|held| {
+                held.grip == handle.grip && (held.ink == handle.ink || handle.axis == glam::Vec3::ZERO)
+            });
+            if lit || !self.is_dragging() || matches!(handle.grip, Grip::Joint(..) | Grip::Bone(..)) {
+                marks.push(Mark { figure: handle.figure, ink: handle.ink, lit });
+            }
+        }
+        let mut add = |figure, ink| marks.push(Mark { figure, ink, lit: false });
+        let hovering = self.pointer.filter(|_| self.gesture.is_none());
+        match (&self.gesture, self.tool, hovering) {
+            (Some(Gesture::Outline(path)), ..) => {
+                let corners = self.outline_of(path);
+                add(Figure::Line([&corners[..], &corners[..1]].concat()), Ink::Guide);
+            }
+            (_, Tool::Pull, Some(place)) => {
+                let circle = (0..=48).map(|step| {
+                    place + Vec2::from_angle(step as f32 * std::f32::consts::TAU / 48.0) * self.pull_radius
+                });
+                add(Figure::Line(circle.collect()), Ink::Guide);
+            }
+            (_, Tool::AddLimb | Tool::Region, _) => {
+                let places = self.clicked_places();
+                let next = hovering.filter(|&place| {
+                    self.tool == Tool::Region && !places.is_empty()
+                        || self.tool == Tool::AddLimb && self.click_at(place).is_some()
+                });
+                add(Figure::Line(places.last().copied().into_iter().chain(next).collect()), Ink::Guide);
+                add(Figure::Line(places.clone()), Ink::Selected);
+                places.into_iter().for_each(|place| add(Figure::Dot(place, 5.0), Ink::Selected));
+                next.into_iter().for_each(|place| add(Figure::Dot(place, 4.0), Ink::Guide));
+            }
+            _ => {}
+        }
+        marks.sort_by_key(|mark| !matches!(mark.figure, Figure::Line(_)));
+        marks
+    }
+
+    /// The degrees through which the ring in hand has been dragged.
+    pub fn dragged_degrees(&self) -> Option<f32> {
+        match &self.gesture {
+            Some(Gesture::Drag(drag)) if drag.applied != 0.0 => Some(drag.applied.to_degrees()),
+            _ => None,
+        }
+    }
+
+    /// Where a joint of the selected object is seen, if it has a handle.
+    pub fn joint_place(&self, limb: crate::rig::LimbId, joint: usize) -> Option<Vec2> {
+        let handle = self.handles().into_iter().find(|handle| handle.grip == Grip::Joint(limb, joint))?;
+        self.view.project(handle.center)
+    }
+
+    fn clicked_places(&self) -> Vec<Vec2> {
+        let (joints, Some(object)) = (chain::joints(&self.clicks), self.selected_object()) else {
+            return Vec::new();
+        };
+        if self.tool == Tool::Region {
+            return self.clicks.iter().map(|click| click.place).collect();
+        }
+        joints
+            .into_iter()
+            .filter_map(|(_, posed)| self.view.project(object.world_from_model().transform_point3(posed)))
+            .collect()
+    }
+}

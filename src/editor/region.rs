@@ -1,0 +1,144 @@
+//! Drawing a limb's region and rigid areas, and the colours that show them.
+
+use super::chain::Click;
+use super::{Editor, Tool};
+use crate::rig::{Area, Region, RegionStart, Rig, Stroke};
+use crate::scene::ObjectId;
+use glam::Vec2;
+use std::sync::Arc;
+
+/// How the region tool selects, and what becomes of the selection.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Marking {
+    /// The gesture.
+    pub outline: Outline,
+    /// The result.
+    pub effect: Effect,
+}
+
+/// The gesture that selects an area.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Outline {
+    /// A drag around it.
+    #[default]
+    Lasso,
+    /// A drag across it.
+    Rectangle,
+    /// Clicks at its corners.
+    Polygon,
+    /// Two clicks: all that is as near to the first, over the surface, as the second is.
+    Search,
+}
+
+/// What becomes of a selected area.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Effect {
+    /// It joins the limb's region.
+    #[default]
+    Add,
+    /// It leaves the region.
+    Subtract,
+    /// It becomes the whole region.
+    Replace,
+    /// It moves with the limb, and never bends.
+    Rigid,
+}
+
+/// For each vertex: its weight, and whether it is in the region, rigid, or on a bridge.
+type Marks = Arc<Vec<[u8; 4]>>;
+
+/// The last marks, with the rig, limb and joint that they show.
+#[derive(Default)]
+pub struct TintCache(Option<(Arc<Rig>, (usize, Option<usize>), Marks)>);
+
+impl Editor {
+    /// The colours for the selected limb. Unless `always`, they go once it is posed, to show the result.
+    pub fn tint(&mut self, always: bool) -> Option<(ObjectId, Marks)> {
+        let (object, rig, (limb, index)) =
+            (self.selected_object()?, self.selected_rig()?.clone(), self.selected_limb()?);
+        let is_fresh =
+            !object.pose.limbs.contains_key(&limb) && !self.is_dragging() && !object.brings_limbs();
+        if !(always || is_fresh || self.tool.works_at_rest()) {
+            return None;
+        }
+        let turns = |&joint: &usize| self.tool == Tool::Pose && joint + 1 < rig.limbs[index].joints.len();
+        let (object, shown) = (object.id, (index, self.selection.joint.filter(turns)));
+        let known = self.tint.0.take().filter(|known| Arc::ptr_eq(&known.0, &rig) && known.1 == shown);
+        let marks = known.map_or_else(|| Arc::new(marks(&rig, shown.0, shown.1)), |known| known.2);
+        self.tint.0 = Some((rig, shown, marks.clone()));
+        Some((object, marks))
+    }
+
+    pub(super) fn click_region(&mut self, place: Vec2) {
+        match self.marking.outline {
+            Outline::Polygon if self.clicks.len() > 2 && self.clicks[0].place.distance(place) < 8.0 => {
+                self.close_polygon()
+            }
+            Outline::Polygon => self.clicks.push(Click::new(place, Vec::new())),
+            Outline::Search => {
+                self.clicks.extend(self.click_at(place));
+                let ends: Vec<_> =
+                    self.clicks.iter().filter_map(Click::solid).map(|solid| solid.rest[0]).collect();
+                if let [from, to] = ends[..] {
+                    self.mark(Area::Search { from, to });
+                }
+            }
+            Outline::Lasso | Outline::Rectangle => self.select_at(place),
+        }
+    }
+
+    pub(super) fn close_polygon(&mut self) {
+        self.mark_outline(&self.clicks.iter().map(|click| click.place).collect::<Vec<_>>());
+    }
+
+    /// The corners of what has been dragged along `path`.
+    pub(super) fn outline_of(&self, path: &[Vec2]) -> Vec<Vec2> {
+        match (self.marking.outline, path) {
+            (Outline::Rectangle, &[a, .., b]) => vec![a, a.with_x(b.x), b, a.with_y(b.y)],
+            _ => path.iter().step_by(path.len() / 256 + 1).copied().collect(),
+        }
+    }
+
+    pub(super) fn mark_outline(&mut self, corners: &[Vec2]) {
+        let Some(object) = self.selected_object().filter(|_| corners.len() > 2) else { return };
+        let (to_model, camera) = (object.world_from_model().inverse(), self.view.camera);
+        let corner = |&place: &Vec2| to_model.transform_point3(self.view.unproject(place, camera.target));
+        self.mark(Area::Outline {
+            outline: corners.iter().map(corner).collect(),
+            view: to_model.transform_vector3(self.view.forward()).normalize(),
+            eye: (!camera.orthographic).then(|| to_model.transform_point3(camera.eye())),
+        });
+    }
+
+    fn mark(&mut self, area: Area) {
+        self.clicks.clear();
+        match self.marking.effect {
+            Effect::Add => self.change_limb(|limb| limb.region.strokes.push(Stroke::Add(area))),
+            Effect::Subtract => self.change_limb(|limb| limb.region.strokes.push(Stroke::Subtract(area))),
+            Effect::Replace => self.change_limb(|limb| {
+                limb.region = Region { start: RegionStart::None, strokes: vec![Stroke::Add(area)] }
+            }),
+            Effect::Rigid => {
+                self.change_object(|object| Arc::make_mut(&mut object.skeleton).rigid.push(area))
+            }
+        }
+    }
+}
+
+fn marks(rig: &Rig, limb: usize, joint: Option<usize>) -> Vec<[u8; 4]> {
+    let mut marks = vec![[0; 4]; rig.mesh.positions.len()];
+    rig.weights(limb, joint)
+        .for_each(|(vertex, weight)| marks[vertex as usize] = [(weight * 255.0) as u8, 255, 0, 0]);
+    let bridge =
+        rig.bridges.iter().filter(|bridge| bridge.0 == rig.limbs[limb].id).flat_map(|bridge| &bridge.1);
+    let special: Vec<(u32, usize)> =
+        rig.rigid.iter().map(|&point| (point, 2)).chain(bridge.map(|&point| (point, 3))).collect();
+    if !special.is_empty() {
+        special.into_iter().for_each(|(point, channel)| marks[point as usize][channel] = 255);
+        // Those were points; the copies of each take after it.
+        for (vertex, &point) in rig.surface().point_of.iter().enumerate() {
+            [marks[vertex][2], marks[vertex][3]] = [2, 3].map(|channel| marks[point as usize][channel]);
+        }
+    }
+    marks
+}

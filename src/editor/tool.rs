@@ -1,0 +1,98 @@
+//! The tools, and what the mouse does in each.
+
+use super::{Editor, Outline};
+
+/// What a click or a drag in the viewport does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    /// Dragging a joint reaches; its rings turn it.
+    Pose,
+    /// Curls a limb.
+    Bend,
+    /// The paper's rotation.
+    Rotate,
+    /// Twists a limb about its spine.
+    Twist,
+    /// The paper's translation.
+    Move,
+    /// Scales a limb along and across.
+    Scale,
+    /// Drags the surface itself.
+    Pull,
+    /// Clicks joints into the mesh.
+    AddLimb,
+    /// Moves, inserts and deletes joints.
+    EditJoints,
+    /// Changes what a limb moves, and marks rigid areas.
+    Region,
+    /// Moves, turns and scales a whole object.
+    Place,
+}
+
+impl Tool {
+    /// Every tool.
+    pub const ALL: [Self; 11] = [
+        Self::Pose,
+        Self::Bend,
+        Self::Rotate,
+        Self::Twist,
+        Self::Move,
+        Self::Scale,
+        Self::Pull,
+        Self::AddLimb,
+        Self::EditJoints,
+        Self::Region,
+        Self::Place,
+    ];
+
+    /// Whether it edits the skeleton of a model that is shown at rest meanwhile.
+    pub fn works_at_rest(self) -> bool {
+        matches!(self, Self::EditJoints | Self::Region)
+    }
+}
+
+impl Editor {
+    /// The tool in hand.
+    pub fn tool(&self) -> Tool {
+        self.tool
+    }
+
+    /// One line on what the mouse does now.
+    pub fn hint(&self) -> &'static str {
+        let Some(object) = self.selected_object() else {
+            return "Drop a model on the window, or pick something from the Add menu.";
+        };
+        let has_limbs = self.selected_rig().is_some_and(|rig| !rig.limbs.is_empty());
+        let has_limb = self.selected_limb().is_some();
+        match self.tool {
+            _ if self.is_dragging() => "Hold Ctrl for steps of 15°. Esc cancels.",
+            Tool::AddLimb => match self.clicks.len() {
+                0 => "Click where the limb leaves the body. A drag still orbits.",
+                1 => "Click the limb's tip, or each of its joints on the way there.",
+                _ => "Enter makes the limb. Click for more joints; Backspace drops one, Tab sends it deeper.",
+            },
+            Tool::Pull => "Drag the surface to pull it. [ and ] change the reach.",
+            Tool::Place => {
+                "Drag the dot over the ground, an arrow to move, a ring to turn, the square to scale."
+            }
+            _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",
+            _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
+            Tool::Pose if self.selection.joint.is_some() => "Drag a joint to move it, or a ring to turn it.",
+            Tool::Pose => "Drag a dot to pose its limb. Drag anywhere else to orbit.",
+            Tool::Bend => "Drag a limb's tip to curl it.",
+            Tool::Rotate => "Drag a limb's tip to swing it about its root.",
+            Tool::Move => "Drag a limb's tip to stretch it there.",
+            Tool::EditJoints => {
+                "Drag a joint to move it; click a bone to insert one. Delete removes it, Tab sends it deeper."
+            }
+            _ if !has_limb => "Click a limb.",
+            Tool::Twist => "Drag the ring to twist the limb.",
+            Tool::Scale => "Drag a square to scale the limb along or across.",
+            Tool::Region => match self.marking.outline {
+                Outline::Rectangle | Outline::Lasso => "Drag around an area. Alt+drag orbits.",
+                Outline::Polygon => "Click the corners of an area, then press Enter.",
+                Outline::Search => "Click where the area starts, then where it ends.",
+            },
+        }
+    }
+}
