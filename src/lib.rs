@@ -17,7 +17,8 @@
 //! # Ok::<(), withy::Error>(())
 //! ```
 //!
-//! Each module uses only those before it: [`mesh`], [`rig`], [`scene`], [`format`](mod@format), [`render`].
+//! Each module uses only those before it: [`mesh`], [`rig`], [`recipe`], [`plant`], [`fractal`], [`scene`],
+//! [`format`](mod@format), [`render`], [`editor`].
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -29,8 +30,13 @@ pub mod cli;
 pub mod editor;
 mod error;
 pub mod format;
+pub mod fractal;
+mod gpu;
 pub mod mesh;
+pub mod plant;
 pub mod progress;
+mod random;
+pub mod recipe;
 pub mod render;
 pub mod rig;
 pub mod scene;

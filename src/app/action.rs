@@ -139,6 +139,7 @@ pub static TOOLS: &[Entry] = &[
     keyed("Pull", BARE, Key::P, Run(Use(Tool::Pull))),
     RULE,
     keyed("Place", BARE, Key::O, Run(Use(Tool::Place))),
+    keyed("Explore", BARE, Key::I, Run(Use(Tool::Explore))),
 ];
 
 /// Second keys, and keys for what the panels show in other ways.

@@ -4,6 +4,7 @@ use super::Workbench;
 use super::action::Action;
 use super::file_dialog::FileDialog;
 use crate::editor::Recovery;
+use crate::fractal::fractint::Entry;
 use egui::{Key, RichText, Ui};
 use std::path::PathBuf;
 
@@ -13,6 +14,8 @@ pub enum Dialog {
     Unsaved(Action),
     /// An autosave that no running withy owns.
     Recover(PathBuf),
+    /// Those of a Fractint file.
+    Entries(Vec<Entry>),
     Help,
 }
 
@@ -46,6 +49,7 @@ impl Workbench {
                 Dialog::File(file) => self.file_dialog(ui, file),
                 Dialog::Unsaved(action) => self.ask_to_save(ui, action),
                 Dialog::Recover(path) => self.ask_to_recover(ui, path),
+                Dialog::Entries(entries) => self.ask_for_entry(ui, entries),
                 Dialog::Help => help(ui),
             }
         });
@@ -67,6 +71,18 @@ impl Workbench {
             _ => {}
         }
         answer.is_some()
+    }
+
+    fn ask_for_entry(&mut self, ui: &mut Ui, entries: &[Entry]) -> bool {
+        ui.heading("Which entry?");
+        let list =
+            |ui: &mut Ui| entries.iter().take(5000).filter(|entry| ui.button(&entry.name).clicked()).last();
+        let chosen = egui::ScrollArea::vertical()
+            .max_height(360.0)
+            .show(ui, |ui| ui.horizontal_wrapped(list).inner)
+            .inner;
+        chosen.inspect(|&entry| self.editor.add_generated(entry.clone().into()));
+        buttons(ui, ["Cancel"]).is_some() || chosen.is_some()
     }
 
     fn ask_to_recover(&mut self, ui: &mut Ui, path: &std::path::Path) -> bool {

@@ -25,7 +25,7 @@ pub enum Purpose {
 impl Purpose {
     /// The title, and the extensions with the default first.
     fn describe(self) -> (&'static str, &'static [&'static str]) {
-        const OPENED: &[&str] = &["withy", "obj", "stl", "ply", "glb", "gltf"];
+        const OPENED: &[&str] = &["withy", "obj", "stl", "ply", "glb", "gltf", "l", "ifs", "txt", "lsys"];
         match self {
             Self::Open => ("Open", OPENED),
             Self::Add => ("Add a file to the scene", OPENED),
@@ -79,7 +79,14 @@ impl FileDialog {
             source.filter(|_| editor.scene().duration() == 0.0 && editor.scene().objects.len() == 1);
         let path = match (purpose, keeps_format) {
             (Purpose::Export, Some(model)) => editor.propose("-posed", model.source.format.extension()),
-            (Purpose::Export, None) => editor.propose("-posed", "glb"),
+            (Purpose::Export, None) => editor.propose(
+                if editor.scene().objects.iter().any(|object| object.recipe().is_some()) {
+                    ""
+                } else {
+                    "-posed"
+                },
+                "glb",
+            ),
             _ if purpose.reads() => editor.propose("", "").with_file_name("").join(""),
             _ => editor.propose("", purpose.describe().1[0]),
         };

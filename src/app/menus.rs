@@ -17,6 +17,7 @@ fn purpose_of(tool: Tool) -> &'static str {
         Tool::Move => "Stretch a limb's tip to a new place",
         Tool::Scale => "Make a limb longer or thicker",
         Tool::Pull => "Drag the surface itself; it needs no limb",
+        Tool::Explore => "Pan and zoom within an escape-time picture",
         Tool::Place => "Move, turn and scale the whole object",
     }
 }
@@ -35,6 +36,7 @@ impl Workbench {
                 self.items(ui, &action::FILE[2..]);
             });
             ui.menu_button("Edit", |ui| self.items(ui, action::EDIT));
+            ui.menu_button("Add", |ui| self.add_menu(ui));
             ui.menu_button("Limb", |ui| self.items(ui, action::LIMB));
             ui.menu_button("View", |ui| self.items(ui, action::VIEW));
             ui.add_space(18.0);
@@ -75,6 +77,9 @@ impl Workbench {
             ui.separator();
             return;
         };
+        if tool == Tool::Explore && !self.editor.can(command) {
+            return;
+        }
         let tip = format!("{} ({})", purpose_of(tool), ui.ctx().format_shortcut(&key));
         let button = ui.add_enabled(
             self.editor.can(command) || self.editor.is_dragging(),

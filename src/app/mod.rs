@@ -9,6 +9,7 @@ mod limb_panel;
 mod menus;
 mod object_panel;
 mod picture;
+mod recipe_panel;
 mod screen;
 mod settings;
 mod status;

@@ -15,16 +15,19 @@ impl Workbench {
         };
         self.object_list(ui, &object);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            let has_limb = self.editor.selected_limb().is_some();
             match self.editor.tool() {
-                Tool::Place => self.placement(ui, object),
+                Tool::Place => {}
                 Tool::Pull => self.pull_section(ui, &object),
-                _ if self.editor.selected_limb().is_some() || !object.skeleton.limbs.is_empty() => {
-                    self.limb_sections(ui, &object)
-                }
+                _ if has_limb => self.limb_sections(ui, &object),
                 _ => {
+                    self.recipe_section(ui, &object);
                     self.limb_sections(ui, &object);
-                    self.placement(ui, object);
                 }
+            }
+            if !has_limb {
+                self.placement(ui, object.clone());
+                self.measures(ui, &object);
             }
             ui.add_space(8.0);
         });
@@ -51,6 +54,7 @@ impl Workbench {
     fn placement(&mut self, ui: &mut Ui, mut object: Object) {
         widgets::heading(ui, "Object");
         let before = (object.name.clone(), object.convention, object.placement);
+        self.scatter_row(ui, &object);
         widgets::text(ui, "Name", &mut object.name);
         if object.model().is_some() {
             widgets::choice(

@@ -26,6 +26,7 @@ pub struct Workbench {
     pub(super) has_quit: bool,
     /// The zoom at which to frame the scene, once the viewport has a size.
     pub(super) framing: Option<f32>,
+    pub(super) recipe_panel: super::recipe_panel::RecipePanel,
     was_typing: bool,
     /// The time of the last frame, if things were moving then.
     last_moment: Option<f64>,
@@ -46,6 +47,7 @@ impl Workbench {
             waiting: None,
             has_quit: false,
             framing: None,
+            recipe_panel: Default::default(),
             was_typing: false,
             last_moment: None,
         }
@@ -63,6 +65,9 @@ impl Workbench {
         self.editor.poll();
         self.shows_timeline |= !had_keys && self.editor.keys_duration() > 0.0;
         self.go_on();
+        if self.dialog.is_none() && !self.editor.entries.is_empty() {
+            self.dialog = Some(Dialog::Entries(std::mem::take(&mut self.editor.entries)));
+        }
         self.take_keys_and_files(ui);
         let now = ui.input(|input| input.time);
         self.editor.advance(self.last_moment.map_or(0.0, |last| (now - last).min(0.25) as f32));
@@ -73,6 +78,7 @@ impl Workbench {
         if self.shows_timeline {
             Panel::bottom("timeline").show(ui, |ui| self.timeline(ui));
         }
+        self.text_panel(ui);
         CentralPanel::no_frame().show(ui, |ui| self.viewport(ui));
         self.show_dialog(ui.ctx());
 

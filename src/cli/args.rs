@@ -14,7 +14,8 @@ Examples:
   withy knight.stl -o knight.glb                 convert it
   withy scan.ply --device cpu -o scan.png        draw it with no screen or driver
   withy grow oak --seed 7 -o oak.glb             grow a rigged tree
-  withy grow birch --wind 1 -o birch.gif         film it in the wind";
+  withy grow birch --wind 1 -o birch.gif         film it in the wind
+  withy fractal sponge --level 3 -o sponge.stl   build a fractal to print";
 
 /// Click joints into a mesh and drag its limbs into a new pose; grow trees that come rigged.
 #[derive(Parser)]
@@ -31,6 +32,29 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Grow a plant that comes rigged
+    #[command(mut_arg("name", |name| name.value_name("SPECIES|GRAMMAR").help("A species, or a grammar file")))]
+    Grow {
+        #[command(flatten)]
+        options: Generate,
+        /// The most triangles; 5000 still keeps a tree's silhouette
+        #[arg(long, value_name = "N", help_heading = "Shape")]
+        triangles: Option<u32>,
+    },
+    /// Build one of the classic fractal models
+    Fractal {
+        #[command(flatten)]
+        options: Generate,
+        /// Which entry of a Fractint file [default: the first]
+        #[arg(long, value_name = "E", help_heading = "Shape")]
+        entry: Option<String>,
+        /// How many times it is refined
+        #[arg(long, value_name = "N", help_heading = "Shape")]
+        level: Option<u32>,
+        /// The model to dissolve, to grow grass on, or to texture with an escape-time set
+        #[arg(long, value_name = "FILE", help_heading = "Shape")]
+        source: Option<PathBuf>,
+    },
     /// Say what a file holds
     Info {
         file: PathBuf,
@@ -51,6 +75,33 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+#[derive(Args)]
+pub struct Generate {
+    /// A built-in fractal, or a Fractint .l or .ifs file
+    #[arg(value_name = "NAME|FILE", required_unless_present = "list")]
+    pub name: Option<PathBuf>,
+    /// Print the built-in names, or a file's entries
+    #[arg(long)]
+    pub list: bool,
+    /// Print what was made as one JSON object
+    #[arg(long, requires = "out")]
+    pub json: bool,
+    /// Picks among its random forms
+    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Shape")]
+    pub seed: u32,
+    /// Set a parameter; may be given many times
+    #[arg(long, value_name = "NAME=VALUE", help_heading = "Shape")]
+    pub set: Vec<String>,
+    /// Print its parameters, with their values and ranges
+    #[arg(long, help_heading = "Shape")]
+    pub params: bool,
+    /// From 0 to 3; a GLB or a GIF gets the sway as a loop
+    #[arg(long, default_value_t = 0.0, value_parser = within(0.0, crate::rig::Wind::STRONGEST), help_heading = "Shape")]
+    pub wind: f32,
+    #[command(flatten, next_help_heading = None)]
+    pub output: Output,
+}
+
 /// What deforms and draws.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Device {
@@ -62,7 +113,7 @@ pub enum Device {
     Cpu,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Output {
     /// Limbs, edits and keys for the first object
     #[arg(long, value_name = "POSE.toml")]

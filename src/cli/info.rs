@@ -2,7 +2,7 @@
 
 use super::{print, tell};
 use crate::Result;
-use crate::format;
+use crate::{format, fractal};
 use foldhash::HashSet;
 use glam::DVec3;
 use serde::Serialize;
@@ -19,6 +19,8 @@ struct Info {
     max: DVec3,
     textures: usize,
     bones: usize,
+    box_dimension: Option<f64>,
+    similarity_dimension: Option<f64>,
     warnings: Vec<String>,
 }
 
@@ -42,6 +44,10 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         textures.extend(mesh.parts.iter().filter_map(|part| part.material.texture.as_ref().map(Arc::as_ptr)));
     }
     info.textures = textures.len();
+    if let Some((object, rig)) = stage.objects().next().filter(|_| stage.scene().objects.len() == 1) {
+        info.box_dimension = Some((fractal::box_dimension(&rig.mesh) * 1e3).round() / 1e3);
+        info.similarity_dimension = object.recipe().and_then(fractal::similarity_dimension);
+    }
     info.warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     if json {
         print(serde_json::json!(info));
@@ -56,5 +62,9 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
     print(format_args!(
         "min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"
     ));
+    info.box_dimension
+        .inspect(|dimension| print(format_args!("dimension  {dimension:.2} by counting boxes")));
+    info.similarity_dimension
+        .inspect(|dimension| print(format_args!("dimension  {dimension:.7} by similarity")));
     Ok(())
 }

@@ -2,13 +2,14 @@
 
 mod args;
 mod bench;
+mod generate;
 mod info;
 mod output;
 
 use crate::editor::Editor;
 use crate::format::{self, pose_file};
 use crate::progress::Progress;
-use crate::scene::{Camera, Stage};
+use crate::scene::{Camera, Scene, Stage};
 use crate::{Result, app};
 use args::{Cli, Command, Device, Output};
 use clap::{CommandFactory, Parser};
@@ -33,6 +34,10 @@ pub fn run() -> ExitCode {
 
 fn execute(cli: Cli) -> Result<()> {
     match cli.command {
+        Some(Command::Grow { options, triangles }) => generate::grow(&options, triangles),
+        Some(Command::Fractal { options, entry, level, source }) => {
+            generate::fractal(&options, entry.as_deref(), level, source.as_ref())
+        }
         Some(Command::Info { file, json }) => info::run(&file, json),
         Some(Command::Bench { model, pose, device }) => bench::run(&model, &pose, device),
         Some(Command::Completions { shell }) => {
@@ -55,12 +60,7 @@ fn execute(cli: Cli) -> Result<()> {
 /// Applies the options to a scene, and writes it or shows it. `camera` is a project's.
 fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[PathBuf]) -> Result<()> {
     stage.scene().warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
-    let mut scene = stage.scene().clone();
-    for object in &mut scene.objects {
-        object.convention.up = options.up.unwrap_or(object.convention.up);
-        object.convention.metres_per_unit = options.units.unwrap_or(object.convention.metres_per_unit);
-    }
-    stage = stage.rebuilt(scene)?;
+    stage = stage.rebuilt(reinterpreted(stage.scene(), options))?;
     if let Some(path) = &options.pose {
         stage = pose_file::load(&stage, 0, path)?;
     }
@@ -82,6 +82,16 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
             )
         }
     }
+}
+
+/// The scene with its models' up axis and units as the options say.
+fn reinterpreted(scene: &Scene, options: &Output) -> Scene {
+    let mut scene = scene.clone();
+    for object in scene.objects.iter_mut().filter(|object| object.model().is_some()) {
+        object.convention.up = options.up.unwrap_or(object.convention.up);
+        object.convention.metres_per_unit = options.units.unwrap_or(object.convention.metres_per_unit);
+    }
+    scene
 }
 
 /// Runs `work`. If it is slow and someone is watching, says how far it has come.

@@ -67,7 +67,7 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
         stage,
         view.camera,
         &look,
-        adapter(options, look.quality)?.as_ref(),
+        adapter(stage, options, look.quality)?.as_ref(),
         path,
     )
 }
@@ -83,15 +83,16 @@ pub fn aimed(camera: Option<Camera>, options: &Output) -> Camera {
 }
 
 /// One plain picture is done on the CPU before a driver has even started.
-fn adapter(options: &Output, quality: Quality) -> Result<Option<Gpu>> {
+fn adapter(stage: &Stage, options: &Output, quality: Quality) -> Result<Option<Gpu>> {
     let plainly = |reason: &str| {
         tell(format_args!("{reason}, so the picture is plain: it has no shadows or anti-aliasing"));
         None
     };
     Ok(match options.device {
-        Device::Gpu => Some(Gpu::new()?),
+        Device::Gpu => Some(Gpu::shared()?),
+        Device::Auto if stage.visible().any(|(object, _)| object.has_particles()) => Some(Gpu::shared()?),
         Device::Auto if quality == Quality::Full => {
-            Gpu::new().map_or_else(|_| plainly("no graphics adapter was found"), Some)
+            Gpu::shared().map_or_else(|_| plainly("no graphics adapter was found"), Some)
         }
         Device::Cpu if options.quality == Some(Quality::Full) => plainly("the device is the CPU"),
         Device::Auto | Device::Cpu => None,

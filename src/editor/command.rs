@@ -82,6 +82,7 @@ impl Editor {
             Use(Tool::EditJoints | Tool::Region) => {
                 object.is_some_and(|object| !object.skeleton.limbs.is_empty())
             }
+            Use(Tool::Explore) => object.is_some_and(|object| object.is_explorable()),
             Use(_) | Frame | LookFrom(..) | ToggleOrthographic | ResizePull(_) => true,
             NextSolid => {
                 !self.clicks.is_empty() || self.tool == Tool::EditJoints && self.selection.joint.is_some()
@@ -169,7 +170,7 @@ impl Editor {
         self.clicks.clear();
         self.tool = tool;
         match tool {
-            Tool::AddLimb | Tool::Pull | Tool::Place => {
+            Tool::AddLimb | Tool::Pull | Tool::Place | Tool::Explore => {
                 (self.selection.limb, self.selection.joint) = (None, None)
             }
             Tool::Pose => {}

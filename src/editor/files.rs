@@ -1,7 +1,7 @@
 //! Opening and saving, each as a job. A failure leaves the open work as it was.
 
 use super::{Editor, Level, Tool};
-use crate::format::{self, Export, ExportOptions, pose_file, project};
+use crate::format::{self, Export, ExportOptions, generated, pose_file, project};
 use crate::scene::{Camera, Format, Scene, Stage};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -42,6 +42,9 @@ impl Editor {
 
     /// Opens files in place of the work. The caller asks first about unsaved work.
     pub fn open(&mut self, paths: Vec<PathBuf>) {
+        if paths.iter().any(|path| generated::is_fractint(path)) {
+            return self.add_files(paths);
+        }
         let Some(first) = paths.first() else { return };
         let (given_up, loaded) = (self.scene.clone(), paths.clone());
         self.spawn(
@@ -58,12 +61,18 @@ impl Editor {
         );
     }
 
-    /// Adds files to the scene.
+    /// Adds files to the scene; with none, the built-in creature. A Fractint file gives [`Self::entries`].
     pub fn add_files(&mut self, paths: Vec<PathBuf>) {
-        let Some(first) = paths.first() else { return };
-        let loaded = paths.clone();
+        let (loaded, first) = (paths.clone(), paths.first().cloned().unwrap_or_default());
+        if generated::is_fractint(&first) {
+            return self.spawn(
+                "Reading".into(),
+                move || generated::entries(&first),
+                |editor, entries| editor.entries = entries,
+            );
+        }
         self.spawn(
-            format!("Adding {}", name_of(first)),
+            format!("Adding {}", name_of(&first)),
             move || load(&loaded),
             move |editor, (stage, _)| editor.add_loaded(stage, &paths),
         );
@@ -78,6 +87,7 @@ impl Editor {
             self.scene.objects.iter().all(|object| object.model().is_some_and(|model| model.is_built_in()));
         match is_built_in && !self.has_unsaved_work() && self.document.0.is_none() {
             true => self.open(models),
+            false if models.is_empty() => {}
             false => self.add_files(models),
         }
         poses.into_iter().for_each(|path| self.load_pose(path));
@@ -199,7 +209,11 @@ impl Editor {
         }
         self.stage = stage;
         self.catch_up(Stage::default());
-        self.use_tool(Tool::Pose);
+        self.use_tool(if self.selected_object().is_some_and(|object| object.is_explorable()) {
+            Tool::Explore
+        } else {
+            Tool::Pose
+        });
         self.view.camera = camera.unwrap_or_default();
         if camera.is_none() {
             self.frame_all();
@@ -210,7 +224,7 @@ impl Editor {
     fn add_loaded(&mut self, stage: Stage, paths: &[PathBuf]) {
         stage.scene().warnings().for_each(|warning| self.tell(Level::Warning, warning));
         paths.iter().for_each(|path| self.remember(path));
-        self.add_stage(stage);
+        self.add_stage(stage, false);
     }
 
     fn remember(&mut self, path: &Path) {

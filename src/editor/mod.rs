@@ -6,7 +6,9 @@
 mod chain;
 mod command;
 mod drag;
+mod explore;
 mod files;
+mod generated;
 mod handles;
 mod history;
 mod jobs;
@@ -53,6 +55,8 @@ pub struct Editor {
     pub notices: Vec<Notice>,
     /// Files that were opened or saved, latest first.
     pub recent: Vec<PathBuf>,
+    /// The entries of a Fractint file, for the user to choose from.
+    pub entries: Vec<crate::fractal::fractint::Entry>,
     scene: Scene,
     stage: Stage,
     history: history::History,
@@ -113,6 +117,7 @@ impl Editor {
             comparing: false,
             notices: Vec::new(),
             recent: Vec::new(),
+            entries: Vec::new(),
             scene: Scene::default(),
             stage: Stage::default(),
             history: Default::default(),

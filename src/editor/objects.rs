@@ -1,6 +1,6 @@
 //! Adding, copying, removing and standing objects.
 
-use super::{Editor, Selection};
+use super::{Editor, Selection, Tool};
 use crate::mesh::Ray;
 use crate::rig::Rig;
 use crate::scene::{Object, Stage};
@@ -13,19 +13,18 @@ pub fn foot(object: &Object, rig: &Rig) -> Vec3 {
 }
 
 impl Editor {
-    /// Adds the objects of `stage`. One that would stand inside what is there goes beside that.
-    pub(super) fn add_stage(&mut self, stage: Stage) {
+    /// Adds the objects of `stage`. Unless it `stays`, it goes on the ground, or else beside what is there.
+    pub(super) fn add_stage(&mut self, stage: Stage, stays: bool) {
         let (here, new) = (self.stage.rest_bounds(), stage.rest_bounds());
         let mut objects = stage.scene().objects.clone();
-        if let (Some((first, rig)), false) = (stage.objects().next(), here.is_empty()) {
+        if let Some((first, rig)) =
+            stage.objects().next().filter(|(first, _)| !stays && !here.is_empty() && !first.is_ground())
+        {
             let beside = Vec3::new(here.max.x + 0.6 * (new.max.x - new.min.x), here.min.y, here.center().z);
-            let on_ground = self
-                .pick(self.view.size / 2.0)
-                .filter(|picked| self.scene.objects.iter().any(|o| o.id == picked.object && o.is_ground()));
-            let to = on_ground.map_or(
-                if first.is_ground() { here.center().with_y(here.min.y) } else { beside },
-                |picked| picked.world,
-            );
+            let seen = self
+                .pick_along(self.ray(self.view.size * glam::Vec2::new(0.5, 0.6)), Object::is_ground)
+                .map(|picked| picked.world);
+            let to = seen.or_else(|| self.ground_under(here.center(), |_| true)).unwrap_or(beside);
             objects.iter_mut().for_each(|object| object.placement.position += to - foot(first, rig));
         }
         self.history.begin(&self.scene);
@@ -33,8 +32,19 @@ impl Editor {
             self.selection = Selection { object: self.scene.add(object), limb: None, joint: None };
         }
         self.catch_up(stage);
-        self.use_tool(super::Tool::Pose);
-        self.frame_all();
+        let Some(added) = self.selected_object().cloned() else { return };
+        self.use_tool(if added.is_explorable() { Tool::Explore } else { Tool::Pose });
+        if added.is_ground() {
+            self.ground_selected();
+            self.view.camera.elevation = self.view.camera.elevation.max(25.0);
+        }
+        if new.max.z - new.min.z < 0.07 * new.size() {
+            (self.view.camera.azimuth, self.view.camera.elevation) = (0.0, 0.0);
+        }
+        if added.is_ground() || self.ground().is_none() {
+            self.frame_all();
+        }
+        self.prepare_picking();
     }
 
     pub(super) fn duplicate(&mut self) {
@@ -60,13 +70,35 @@ impl Editor {
     }
 
     /// Lowers or lifts the selected object onto the ground, or else to the level of the others' feet.
+    /// If it is a ground itself, all the others are stood on it.
     pub(super) fn ground_selected(&mut self) {
         let Some((object, rig)) = self.shown_selection() else { return };
+        if object.is_ground() {
+            return self.stand_all_on(&object, &rig);
+        }
         let from = foot(&object, &rig);
         let others = self.stage.visible().filter(|(other, _)| other.id != object.id);
         let level = others.map(|(other, rig)| foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
         let height = self.ground_under(from, |other| other.id != object.id).map_or(level, |ground| ground.y);
         self.change_object(|object| object.placement.position.y += height - from.y);
+    }
+
+    fn stand_all_on(&mut self, ground: &Object, ground_rig: &Rig) {
+        let mut scene = self.stage.scene().clone();
+        for (object, (_, rig)) in
+            scene.objects.iter_mut().zip(self.stage.objects()).filter(|(object, _)| !object.is_ground())
+        {
+            let from = foot(object, rig);
+            if object.brings_limbs() && object.recipe().is_some_and(|recipe| recipe.source.is_some()) {
+                object.change_recipe(|recipe| recipe.source = Some(ground_rig.mesh.clone()));
+                object.placement = ground.placement;
+            } else if let Some(to) = self.ground_under(from, |other| other.id == ground.id) {
+                object.placement.position.y += to.y - from.y;
+            }
+        }
+        if *self.stage.scene() == self.scene {
+            self.change(|now| *now = scene);
+        }
     }
 
     /// The highest point of any ground that is straight above or below `point`.

@@ -10,9 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// The shapes that were picked last. Duplicates in one pose share one.
 #[derive(Default)]
-pub struct Picker(RefCell<Vec<(Arc<Rig>, Arc<Mutex<Option<Fitted>>>)>>);
+pub struct Picker(RefCell<Vec<(Arc<Rig>, Slot)>>);
 
-const KEPT_SHAPES: usize = 8;
+type Slot = Arc<Mutex<Option<Fitted>>>;
+
+const KEPT_SHAPES: usize = 24;
 
 /// A hierarchy that follows a rig's pose.
 struct Fitted {
@@ -36,7 +38,7 @@ pub struct Solid {
 }
 
 impl Picker {
-    fn slot(&self, rig: &Arc<Rig>) -> Arc<Mutex<Option<Fitted>>> {
+    fn slot(&self, rig: &Arc<Rig>) -> Slot {
         let mut slots = self.0.borrow_mut();
         let known = slots.iter().position(|(known, _)| Arc::ptr_eq(known, rig)).map(|at| slots.remove(at));
         // A mesh that was bound anew leaves its old rig behind.
@@ -136,10 +138,13 @@ impl Editor {
 
     pub(super) fn pick_along(&self, ray: Ray, counts: impl Fn(&Object) -> bool) -> Option<Picked> {
         let shown = self.shown();
-        let firsts = shown.visible().filter(|(object, _)| counts(object)).filter_map(|(object, rig)| {
-            let hit = *self.picker.cast(object, rig, ray).first()?;
-            Some(Picked { object: object.id, hit, world: ray.at(hit.distance) })
-        });
+        let firsts = shown
+            .visible()
+            .filter(|(object, rig)| counts(object) && !rig.mesh.is_cloud())
+            .filter_map(|(object, rig)| {
+                let hit = *self.picker.cast(object, rig, ray).first()?;
+                Some(Picked { object: object.id, hit, world: ray.at(hit.distance) })
+            });
         firsts.min_by(|a, b| a.hit.distance.total_cmp(&b.hit.distance))
     }
 
@@ -150,7 +155,7 @@ impl Editor {
     }
 
     pub(super) fn prepare_picking(&self) {
-        if let Some((object, rig)) = self.shown_selection() {
+        if let Some((object, rig)) = self.shown_selection().filter(|(_, rig)| !rig.mesh.is_cloud()) {
             self.picker.prepare(&rig, &object.pose);
         }
     }

@@ -43,6 +43,8 @@ pub enum Gesture {
     /// Holding this point.
     Pan(Vec3),
     Drag(Box<Drag>),
+    /// Within an escape-time picture.
+    Slide,
     Outline(Vec<Vec2>),
 }
 
@@ -96,6 +98,7 @@ impl Editor {
                     self.view.unproject(last, *held) - self.view.unproject(place, *held)
             }
             Some(Gesture::Drag(drag)) => self.drag_to(drag, place, self.snap != keys.ctrl),
+            Some(Gesture::Slide) => self.pan_plane(last, place),
             Some(Gesture::Outline(path)) if place != last => path.push(place),
             _ => {}
         }
@@ -109,6 +112,7 @@ impl Editor {
             Some(Gesture::Pressed { place, .. }) => match self.tool {
                 Tool::AddLimb => self.add_joint(place),
                 Tool::Region => self.click_region(place),
+                Tool::Explore if self.is_on_explored(place) => self.show_julia(place),
                 _ => self.select_at(place),
             },
             Some(Gesture::Outline(path)) => self.mark_outline(&self.outline_of(&path)),
@@ -129,6 +133,9 @@ impl Editor {
 
     /// Magnifies the picture about `place`.
     pub fn zoom(&mut self, factor: f32, place: Vec2) {
+        if self.zoom_plane(factor, place) {
+            return;
+        }
         let (bounds, camera) = (self.stage.rest_bounds(), self.view.camera);
         let size = if bounds.is_empty() { 5.0 } else { bounds.size() };
         let point = self.point_under(place);
@@ -147,6 +154,9 @@ impl Editor {
     }
 
     fn begin(&mut self, place: Vec2, keys: Keys, handle: Option<Handle>) -> Gesture {
+        if self.is_on_explored(place) && !keys.alt {
+            return Gesture::Slide;
+        }
         let draws = matches!(self.marking.outline, Outline::Lasso | Outline::Rectangle);
         if self.tool == Tool::Region && draws && !keys.alt {
             return Gesture::Outline(vec![place]);

@@ -49,7 +49,9 @@ type Marks = Arc<Vec<[u8; 4]>>;
 
 /// The last marks, with the rig, limb and joint that they show.
 #[derive(Default)]
-pub struct TintCache(Option<(Arc<Rig>, (usize, Option<usize>), Marks)>);
+pub struct TintCache(Option<(Arc<Rig>, LimbAndJoint, Marks)>);
+
+type LimbAndJoint = (usize, Option<usize>);
 
 impl Editor {
     /// The colours for the selected limb. Unless `always`, they go once it is posed, to show the result.

@@ -27,11 +27,13 @@ pub enum Tool {
     Region,
     /// Moves, turns and scales a whole object.
     Place,
+    /// Pans and zooms within an escape-time picture.
+    Explore,
 }
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Pose,
         Self::Bend,
         Self::Rotate,
@@ -43,6 +45,7 @@ impl Tool {
         Self::EditJoints,
         Self::Region,
         Self::Place,
+        Self::Explore,
     ];
 
     /// Whether it edits the skeleton of a model that is shown at rest meanwhile.
@@ -75,6 +78,11 @@ impl Editor {
             Tool::Place => {
                 "Drag the dot over the ground, an arrow to move, a ring to turn, the square to scale."
             }
+            Tool::Explore if object.recipe().is_some_and(|recipe| recipe.kind == "mandelbrot") => {
+                "On the picture, drag to pan and scroll to zoom. A click shows that point's Julia set."
+            }
+            Tool::Explore => "On the picture, drag to pan and scroll to zoom.",
+            _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
             _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",
             _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
             Tool::Pose if self.selection.joint.is_some() => "Drag a joint to move it, or a ring to turn it.",

@@ -120,9 +120,13 @@ impl<'a> Export<'a> {
             self.sole_source().is_none() && object.model().is_some_and(|model| model.source.format.is_gltf())
         };
         let losses = [
+            (
+                any(&|object, _| object.has_particles()),
+                "moving particles are left out; a GIF or a project keeps them".to_owned(),
+            ),
             (drops_own_rig, "the source's own skin and animation clips are left out".to_owned()),
             (
-                flat && any(&|object, _| object.duration() > 0.0),
+                flat && any(&|object, _| object.duration() > 0.0 && !object.has_particles()),
                 "keys and wind are left out; a GLB with a skin keeps them".to_owned(),
             ),
             (
@@ -132,10 +136,11 @@ impl<'a> Export<'a> {
             (self.format == Format::ThreeMf && textured, "textures become vertex colours in 3MF".to_owned()),
             (
                 self.format == Format::Ply && material(&|material| material.cutout),
-                "PLY cannot mark a texture's clear parts as holes".to_owned(),
+                "PLY cannot mark a texture's clear parts as holes, so other programs may fill them in"
+                    .to_owned(),
             ),
             (
-                textured && self.format != Format::Stl && any(&rebuilt),
+                textured && self.format != Format::Stl && any(&rebuilt) && !self.format.is_gltf(),
                 format!("of a glTF's materials, only base colours and their textures go into this {name}"),
             ),
             (
@@ -160,6 +165,17 @@ impl<'a> Export<'a> {
 
     /// Fails if saving to `path` would destroy something that the options do not give up.
     pub fn check(&self, path: &Path) -> Result<()> {
+        if let Some((object, _)) = self
+            .stage
+            .visible()
+            .find(|(_, rig)| rig.mesh.is_cloud() && matches!(self.format, Format::Stl | Format::ThreeMf))
+        {
+            return Err(Error::new(format_args!(
+                "{:?} is points with no surface; PLY, OBJ and glTF can hold those",
+                object.name
+            ))
+            .in_file(path));
+        }
         if self.replaces_own_rig() && !self.options.bake && !self.options.replace_rig {
             let cause = "saving this would drop the model's own skin and animation clips; pass --bake to write the posed surface alone, or --replace-rig to write withy's limbs in their place";
             return Err(Error::new(cause).in_file(path));
@@ -297,6 +313,9 @@ impl Piece {
 
     /// The sRGB colour seen at each vertex, for formats that have no materials.
     pub fn flat_colors(&self) -> Vec<[u8; 4]> {
+        if self.mesh.is_cloud() {
+            return self.mesh.colors.clone();
+        }
         let mut colors = vec![None; self.mesh.positions.len()];
         for part in &self.mesh.parts {
             for &vertex in self.mesh.triangles[part.triangles.clone()].as_flattened() {

@@ -3,6 +3,7 @@
 mod companions;
 mod export;
 mod files;
+pub mod generated;
 mod gltf;
 mod obj;
 pub mod picture;
@@ -40,10 +41,14 @@ struct Contents {
     clips: usize,
 }
 
-/// Opens a model, or a project with its camera.
+/// Opens a model, a grammar, a Fractint file's first entry, or a project with its camera.
 pub fn open(path: &Path) -> Result<(Stage, Option<Camera>)> {
     if project::is_project(path) {
         project::load(path).map(|(stage, camera)| (stage, Some(camera)))
+    } else if generated::is_grammar(path) {
+        Ok((Stage::of(generated::grammar(path)?).map_err(|error| error.in_file(path))?, None))
+    } else if generated::is_fractint(path) {
+        Ok((Stage::of(generated::entries(path)?.swap_remove(0)).map_err(|error| error.in_file(path))?, None))
     } else {
         Ok((Stage::of(load(path)?)?, None))
     }

@@ -7,6 +7,7 @@ use super::files::{self, MAX_FILE_BYTES};
 use super::write_atomically;
 use crate::error::bail;
 use crate::mesh::{Mesh, Part, Texture};
+use crate::recipe::Recipe;
 use crate::rig::{Limb, LimbId, Pose, Rig, Skeleton};
 use crate::scene::{Animation, Camera, Convention, Model, Object, Placement, Scene, Shape, Source, Stage};
 use crate::{Error, Result};
@@ -37,15 +38,24 @@ struct Manifest {
 #[derive(Serialize, Deserialize)]
 struct ShapeEntry {
     made: Made,
+    mesh: MeshEntry,
+    /// The mesh that a recipe is made on or from.
+    source: Option<MeshEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct MeshEntry {
     parts: Vec<Part>,
-    /// For each part, the number of its texture.
-    textures: Vec<Option<usize>>,
+    /// For each part, the numbers of its base-colour image, normal map and finish map.
+    maps: Vec<[Option<usize>; 3]>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Made {
     Model { name: String, origin: DVec3, source: Source },
+    Plant(Recipe),
+    Fractal(Recipe),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,14 +146,26 @@ impl<W: Write + Seek> Packer<W> {
         Ok(self.zip.write_all(bytemuck::cast_slice(values))?)
     }
 
-    fn shape(&mut self, folder: &str, shape: &Shape, mesh: &Mesh) -> Result<ShapeEntry> {
+    fn mesh(&mut self, folder: &str, mesh: &Mesh) -> Result<MeshEntry> {
         self.put(&format!("{folder}/positions"), &mesh.positions)?;
         self.put(&format!("{folder}/normals"), &mesh.normals)?;
         self.put(&format!("{folder}/uvs"), &mesh.uvs)?;
         self.put(&format!("{folder}/colors"), &mesh.colors)?;
         self.put(&format!("{folder}/triangles"), &mesh.triangles)?;
         self.put(&format!("{folder}/copied_from"), &mesh.copied_from)?;
+        let mut maps = vec![[None; 3]; mesh.parts.len()];
+        for (number, map) in
+            maps.as_flattened_mut().iter_mut().zip(mesh.parts.iter().flat_map(|part| part.material.maps()))
+        {
+            *number = map.map(|map| self.texture(map)).transpose()?;
+        }
+        Ok(MeshEntry { parts: mesh.parts.clone(), maps })
+    }
+
+    fn shape(&mut self, folder: &str, shape: &Shape, mesh: &Mesh) -> Result<ShapeEntry> {
         let made = match shape {
+            Shape::Plant(recipe) => Made::Plant(Recipe::clone(recipe)),
+            Shape::Fractal(recipe) => Made::Fractal(Recipe::clone(recipe)),
             Shape::Model(model) => {
                 self.put(&format!("{folder}/source"), &model.source.bytes)?;
                 for (number, companion) in model.source.companions.iter().enumerate() {
@@ -156,11 +178,9 @@ impl<W: Write + Seek> Packer<W> {
                 }
             }
         };
-        let textures = mesh
-            .parts
-            .iter()
-            .map(|part| part.material.texture.as_ref().map(|texture| self.texture(texture)).transpose());
-        Ok(ShapeEntry { made, parts: mesh.parts.clone(), textures: textures.collect::<Result<_>>()? })
+        let source = if let Made::Fractal(recipe) = &made { recipe.source.as_ref() } else { None };
+        let source = source.map(|source| self.mesh(&format!("{folder}/made_from"), source)).transpose()?;
+        Ok(ShapeEntry { made, mesh: self.mesh(folder, mesh)?, source })
     }
 
     fn texture(&mut self, texture: &Arc<Texture>) -> Result<usize> {
@@ -255,16 +275,21 @@ impl Unpacker {
         }) {
             bail!("an object's placement or keys are damaged");
         }
+        let Camera { target, distance, azimuth, elevation, .. } = manifest.camera;
+        if !(distance > 0.0 && (target.element_sum() + distance + azimuth + elevation).is_finite()) {
+            bail!("its camera is damaged");
+        }
         Ok((Stage::restored(scene, rigs), manifest.camera))
     }
 
-    fn shape(
-        &mut self,
-        folder: &str,
-        ShapeEntry { made, mut parts, textures }: ShapeEntry,
-    ) -> Result<(Shape, Arc<Rig>)> {
-        for (part, number) in parts.iter_mut().zip(textures) {
-            part.material.texture = number.map(|number| self.texture(number)).transpose()?;
+    fn mesh(&mut self, folder: &str, MeshEntry { mut parts, maps }: MeshEntry) -> Result<Arc<Mesh>> {
+        for (Part { material, .. }, numbers) in parts.iter_mut().zip(maps) {
+            for (map, number) in [&mut material.texture, &mut material.normal_map, &mut material.finish_map]
+                .into_iter()
+                .zip(numbers)
+            {
+                *map = number.map(|number| self.texture(number)).transpose()?;
+            }
         }
         let mesh = Mesh {
             positions: self.get(&format!("{folder}/positions"))?,
@@ -278,8 +303,19 @@ impl Unpacker {
         if !mesh.is_sound() {
             return Err(Error::new("the mesh is damaged").at(folder));
         }
-        let rig = Arc::new(Rig::new(Arc::new(mesh)));
+        Ok(Arc::new(mesh))
+    }
+
+    fn shape(
+        &mut self,
+        folder: &str,
+        ShapeEntry { made, mesh, source }: ShapeEntry,
+    ) -> Result<(Shape, Arc<Rig>)> {
+        let rig = Arc::new(Rig::new(self.mesh(folder, mesh)?));
+        let source = source.map(|source| self.mesh(&format!("{folder}/made_from"), source)).transpose()?;
         let shape = match made {
+            Made::Plant(recipe) => Shape::Plant(Arc::new(recipe)),
+            Made::Fractal(recipe) => Shape::Fractal(Arc::new(Recipe { source, ..recipe })),
             Made::Model { name, origin, mut source } => {
                 source.bytes = self.get(&format!("{folder}/source"))?;
                 for (number, companion) in source.companions.iter_mut().enumerate() {

@@ -19,6 +19,16 @@ pub struct Material {
     /// The base-colour image.
     #[serde(skip)]
     pub texture: Option<Arc<Texture>>,
+    /// Tangent-space normals, as glTF has them.
+    #[serde(skip)]
+    pub normal_map: Option<Arc<Texture>>,
+    /// Its green multiplies the roughness and its blue how metallic it is, as in glTF.
+    #[serde(skip)]
+    pub finish_map: Option<Arc<Texture>>,
+    /// From 0 to 1.
+    pub metallic: f32,
+    /// Whether it shows its colours as they are, whatever the light.
+    pub unlit: bool,
     /// From 0, a mirror, to 1, chalk.
     pub roughness: f32,
     /// Whether texels with alpha under a half are holes.
@@ -33,6 +43,10 @@ impl Default for Material {
             name: "plain".into(),
             color: Vec4::ONE,
             texture: None,
+            normal_map: None,
+            finish_map: None,
+            metallic: 0.0,
+            unlit: false,
             roughness: 0.55,
             cutout: false,
             translucency: 0.0,
@@ -41,13 +55,18 @@ impl Default for Material {
 }
 
 impl Material {
+    /// The base-colour image, the normal map and the finish map.
+    pub fn maps(&self) -> [Option<&Arc<Texture>>; 3] {
+        [&self.texture, &self.normal_map, &self.finish_map].map(Option::as_ref)
+    }
+
     /// The look of a model that brings no colours.
     pub fn clay() -> Self {
         Self { name: "clay".into(), color: Vec4::new(0.52, 0.43, 0.35, 1.0), ..Self::default() }
     }
 }
 
-/// An sRGB image, with the bytes that it came from so that saving loses nothing.
+/// An image, with the bytes that it came from so that saving loses nothing.
 #[derive(Debug)]
 pub struct Texture {
     /// The pixels.

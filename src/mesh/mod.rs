@@ -85,6 +85,30 @@ impl Mesh {
         Self { positions, triangles, ..Self::default() }.completed()
     }
 
+    /// Coloured points, with no surface and no normals.
+    pub fn cloud(positions: Vec<Vec3>, colors: Vec<[u8; 4]>) -> Self {
+        Self { positions, colors, ..Self::default() }
+    }
+
+    /// Whether it is points alone.
+    pub fn is_cloud(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
+    /// The material of the triangle with this number.
+    #[inline]
+    pub fn material_of(&self, triangle: usize) -> &Material {
+        &self.parts[self.parts.partition_point(|part| part.triangles.end <= triangle)].material
+    }
+
+    /// The linear colour and alpha of a material's texture at a place in a triangle.
+    #[inline]
+    pub fn texel(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> glam::Vec4 {
+        let uv =
+            || if self.uvs.is_empty() { Vec2::ZERO } else { blend(corners(&self.uvs, triangle), weights) };
+        material.texture.as_ref().map_or(glam::Vec4::ONE, |texture| texture.sample(uv()))
+    }
+
     /// Fills in the normals and the material that a file left out.
     pub fn completed(mut self) -> Self {
         if self.parts.is_empty() {
@@ -124,8 +148,8 @@ impl Mesh {
         let ends = self.parts.iter().try_fold(0, |start, part| {
             (part.triangles.start == start && part.triangles.end >= start).then_some(part.triangles.end)
         });
-        (self.normals.len(), ends) == (count, Some(self.triangles.len()))
-            && !self.triangles.is_empty()
+        (self.normals.len(), ends) == (if self.is_cloud() { 0 } else { count }, Some(self.triangles.len()))
+            && count > 0
             && [self.uvs.len(), self.colors.len()].iter().all(|&length| length == 0 || length == count)
             && self.copied_from.iter().all(|&vertex| vertex as usize + self.copied_from.len() < count)
             && self.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count)
@@ -144,6 +168,12 @@ impl Mesh {
 
     /// The same box, with the vertices at `positions`.
     pub fn bounds_at(&self, positions: &[Vec3]) -> Bounds {
+        if self.is_cloud() {
+            return positions
+                .par_chunks(1 << 14)
+                .map(|chunk| chunk.iter().copied().collect())
+                .reduce(|| Bounds::EMPTY, Bounds::union);
+        }
         self.triangles
             .par_chunks(1 << 14)
             .map(|chunk| chunk.as_flattened().iter().map(|&vertex| positions[vertex as usize]).collect())
@@ -169,6 +199,15 @@ impl Mesh {
 #[inline]
 pub fn corners<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
     [values[a as usize], values[b as usize], values[c as usize]]
+}
+
+/// The values at a triangle's corners, mixed by weights.
+#[inline]
+pub fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
+    [a, b, c]: [T; 3],
+    weights: Vec3,
+) -> T {
+    a * weights.x + b * weights.y + c * weights.z
 }
 
 /// A triangle's unit normal by its winding, or zero if it has no area.

@@ -35,3 +35,12 @@ pub fn tube(path: &[Vec3], radius: f32, sides: u32) -> Mesh {
     }
     Mesh::new(positions, triangles)
 }
+
+/// The triangles over vertices that lie in rows. Seen with rows running right and down, they face the viewer.
+pub fn grid_triangles(columns: u32, rows: u32) -> impl rayon::iter::IndexedParallelIterator<Item = [u32; 3]> {
+    use rayon::prelude::*;
+    (0..2 * (columns - 1) * (rows - 1)).into_par_iter().map(move |nth| {
+        let at = nth / 2 + nth / 2 / (columns - 1);
+        if nth % 2 == 0 { [at, at + columns, at + 1] } else { [at + 1, at + columns, at + columns + 1] }
+    })
+}

@@ -30,31 +30,17 @@ struct Batch {
 }
 
 /// The compiled shader, in as many variants as have been needed.
+#[derive(Default)]
 pub(super) struct Kernels {
-    module: wgpu::ShaderModule,
     pipelines: HashMap<(&'static str, [bool; 3]), wgpu::ComputePipeline>,
 }
 
 impl Kernels {
-    pub fn new(gpu: &Gpu) -> Self {
-        Self { module: gpu.shader(SOURCE), pipelines: HashMap::default() }
-    }
-
     fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 3]) -> wgpu::ComputePipeline {
         let compile = || {
             let constants: Vec<(&str, f64)> =
                 ["any_spine", "any_turn", "any_rotate"].into_iter().zip(uses.map(f64::from)).collect();
-            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(entry),
-                layout: None,
-                module: &self.module,
-                entry_point: Some(entry),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &constants,
-                    ..Default::default()
-                },
-                cache: None,
-            })
+            gpu.kernel(SOURCE, entry, &constants)
         };
         self.pipelines.entry((entry, uses)).or_insert_with(compile).clone()
     }
@@ -269,7 +255,7 @@ impl GpuDeformer {
     /// Uploads `rig`, at rest.
     pub fn new(gpu: &Gpu, rig: Arc<Rig>) -> Result<Self> {
         let rest = vertex_buffer(gpu, &rig.mesh.positions, &rig.mesh.normals)?;
-        Ok(Self { gpu: gpu.clone(), kernels: Kernels::new(gpu), deformed: Deformed::new(gpu, rig, &rest) })
+        Ok(Self { gpu: gpu.clone(), kernels: Kernels::default(), deformed: Deformed::new(gpu, rig, &rest) })
     }
 
     /// Starts moving the vertices to `pose`, and returns the bytes that this uploaded.
@@ -279,18 +265,8 @@ impl GpuDeformer {
 
     /// Waits for the vertices and fetches them.
     pub fn vertices(&self) -> Result<Vertices> {
-        let posed = &self.deformed.posed;
-        let split = |bytes: &[u8]| {
-            bytemuck::cast_slice::<u8, [Vec3; 2]>(bytes)
-                .iter()
-                .map(|&[position, normal]| (position, normal))
-                .unzip()
-        };
-        let (positions, normals) = self.gpu.read_back(
-            posed.size(),
-            |encoder, to| encoder.copy_buffer_to_buffer(posed, 0, to, 0, None),
-            split,
-        )?;
+        let (positions, normals) =
+            self.gpu.fetch::<[Vec3; 2]>(&self.deformed.posed)?.into_iter().map(<(Vec3, Vec3)>::from).unzip();
         Ok(Vertices { positions, normals })
     }
 }

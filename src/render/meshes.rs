@@ -1,10 +1,12 @@
 //! The one owner of what the graphics device holds of a stage. It uploads only what has changed.
 
 use super::deformer::{Deformed, Kernels, vertex_buffer};
+use super::mipmaps::{Texels, upload_texture};
 use super::pipelines::{Features, Layouts};
 use super::{Gpu, Tint};
 use crate::Result;
-use crate::mesh::{Material, Mesh, Texture, bytes_from_linear, linear_from_bytes};
+use crate::fractal::Particles;
+use crate::mesh::{Material, Mesh, Texture};
 use crate::rig::Pose;
 use crate::scene::{ObjectId, Stage};
 use foldhash::HashMap;
@@ -12,9 +14,8 @@ use glam::{Affine3A, Mat4, Vec4};
 use image::RgbaImage;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use wgpu::BufferUsages;
-use wgpu::util::DeviceExt;
 
 /// What does not change about a mesh. Duplicates of an object share it.
 struct Uploaded {
@@ -24,13 +25,18 @@ struct Uploaded {
     colors: wgpu::Buffer,
     indices: wgpu::Buffer,
     parts: Vec<(Range<u32>, Features, wgpu::BindGroup)>,
-    textures: Vec<(Arc<Texture>, wgpu::TextureView)>,
+    textures: Vec<Known>,
+    /// Three lines a triangle, made for the first wireframe.
+    edges: OnceLock<wgpu::Buffer>,
 }
+
+type Known = (Arc<Texture>, Texels, wgpu::TextureView);
 
 struct Instance {
     uploaded: Arc<Uploaded>,
     /// Made when it first leaves the rest pose.
     deformed: Option<Deformed>,
+    particles: Option<Particles>,
     transform: wgpu::Buffer,
     group: wgpu::BindGroup,
 }
@@ -40,7 +46,8 @@ pub struct Meshes {
     tint: Option<(Tint, wgpu::Buffer)>,
     kernels: Kernels,
     sampler: wgpu::Sampler,
-    white: wgpu::TextureView,
+    /// What stands in for each map that a material lacks.
+    blanks: [wgpu::TextureView; 3],
 }
 
 impl Meshes {
@@ -55,8 +62,9 @@ impl Meshes {
             anisotropy_clamp: if gpu.is_software() { 1 } else { 8 },
             ..Default::default()
         });
-        let white = upload_texture(gpu, &RgbaImage::from_pixel(1, 1, [255; 4].into()));
-        Self { instances: Vec::new(), tint: None, kernels: Kernels::new(gpu), sampler, white }
+        let blanks = [[255; 4], [128, 128, 255, 255], [255; 4]]
+            .map(|texel| upload_texture(gpu, &RgbaImage::from_pixel(1, 1, texel.into()), Texels::Data));
+        Self { instances: Vec::new(), tint: None, kernels: Kernels::default(), sampler, blanks }
     }
 
     /// Brings the device up to date with `stage`, deforming what has been posed.
@@ -78,15 +86,30 @@ impl Meshes {
             };
             known.push(uploaded.clone());
             let mut instance = before.remove(&object.id).unwrap_or_else(|| {
-                let transform = gpu.buffer(&[Mat4::IDENTITY], BufferUsages::UNIFORM);
+                let transform = gpu.buffer(&[Vec4::ZERO; 5], BufferUsages::UNIFORM);
                 let group = gpu.bind(&layouts.object, [(0, transform.as_entire_binding())]);
-                Instance { uploaded: uploaded.clone(), deformed: None, transform, group }
+                Instance { uploaded: uploaded.clone(), deformed: None, particles: None, transform, group }
             });
             instance.deformed = instance.deformed.filter(|deformed| Arc::ptr_eq(&deformed.rig, rig));
-            if instance.deformed.is_some() || object.pose != Pose::default() {
+            if instance.deformed.is_some() || object.pose != Pose::default() && !rig.mesh.is_cloud() {
                 let deformed =
                     instance.deformed.get_or_insert_with(|| Deformed::new(gpu, rig.clone(), &uploaded.rest));
                 deformed.set_pose(gpu, &mut self.kernels, &object.pose)?;
+            }
+            let emitter = object.emitter(rig);
+            instance.particles.take_if(|running| {
+                Some(running.emitter) != emitter || !Arc::ptr_eq(&instance.uploaded, &uploaded)
+            });
+            if let Some(emitter) = emitter {
+                instance
+                    .particles
+                    .get_or_insert_with(|| Particles::new(gpu, emitter, &rig.mesh))
+                    .go_to(stage.seconds());
+                gpu.queue.write_buffer(
+                    &instance.transform,
+                    size_of::<Mat4>() as u64,
+                    bytemuck::bytes_of(&[emitter.streak, emitter.glow]),
+                );
             }
             gpu.queue.write_buffer(
                 &instance.transform,
@@ -101,13 +124,39 @@ impl Meshes {
         Ok(())
     }
 
-    /// Draws every part with the pipeline that `pipeline` gives for its features.
-    pub fn draw(
+    /// Draws each object's particles, with the pipeline for solid ones or for those that blend.
+    pub fn draw_particles(
         &self,
         pass: &mut wgpu::RenderPass,
+        mut pipeline: impl FnMut(bool) -> wgpu::RenderPipeline,
+    ) {
+        for (particles, group) in self
+            .instances
+            .iter()
+            .filter_map(|(_, instance)| Some((instance.particles.as_ref()?, &instance.group)))
+        {
+            pass.set_pipeline(&pipeline(particles.emitter.points > 0));
+            pass.set_bind_group(1, group, &[]);
+            pass.set_vertex_buffer(0, particles.slots.slice(..));
+            pass.draw(0..4, 0..particles.emitter.slots);
+        }
+    }
+
+    /// Draws every part, or its edges, with the pipeline that `pipeline` gives for its features.
+    pub fn draw(
+        &self,
+        gpu: &Gpu,
+        pass: &mut wgpu::RenderPass,
+        as_edges: bool,
         mut pipeline: impl FnMut(Features) -> wgpu::RenderPipeline,
     ) {
-        for (id, Instance { uploaded, deformed, group, .. }) in &self.instances {
+        for (id, Instance { uploaded, deformed, group, particles, .. }) in &self.instances {
+            // Points that have become particles are drawn as those.
+            let has_no_edges =
+                || uploaded.mesh.is_cloud() || gpu.check_room(2 * uploaded.indices.size() as usize).is_err();
+            if particles.is_some() && uploaded.mesh.is_cloud() || as_edges && has_no_edges() {
+                continue;
+            }
             let tint = self
                 .tint
                 .as_ref()
@@ -121,12 +170,28 @@ impl Meshes {
             ]) {
                 pass.set_vertex_buffer(slot, buffer.slice(..));
             }
-            pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);
+            let edges = || {
+                gpu.buffer(
+                    &uploaded
+                        .mesh
+                        .triangles
+                        .par_iter()
+                        .map(|&[a, b, c]| [a, b, b, c, c, a])
+                        .collect::<Vec<_>>(),
+                    BufferUsages::INDEX,
+                )
+            };
+            let (indices, per_corner) =
+                if as_edges { (uploaded.edges.get_or_init(edges), 2) } else { (&uploaded.indices, 1) };
+            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.set_bind_group(1, group, &[]);
             for (indices, features, material) in &uploaded.parts {
                 pass.set_pipeline(&pipeline(Features { tinted: tint.is_some(), ..*features }));
                 pass.set_bind_group(2, material, &[]);
-                pass.draw_indexed(indices.clone(), 0, 0..1);
+                match features.points {
+                    true => pass.draw(indices.clone(), 0..1),
+                    false => pass.draw_indexed(per_corner * indices.start..per_corner * indices.end, 0, 0..1),
+                }
             }
         }
     }
@@ -138,48 +203,76 @@ impl Meshes {
         mesh: &Arc<Mesh>,
         known: &[Arc<Uploaded>],
     ) -> Result<Uploaded> {
-        gpu.check_room(size_of_val(&mesh.triangles[..]))?;
-        let (mut parts, mut textures) = (Vec::new(), Vec::<(Arc<Texture>, wgpu::TextureView)>::new());
+        gpu.check_room(size_of_val(&mesh.triangles[..]).max(size_of_val(&mesh.positions[..])))?;
         let numbers = |material: &Material| {
-            [
-                material.color,
-                Vec4::new(material.roughness, material.translucency, f32::from(material.cutout), 0.0),
-            ]
+            [material.color, Vec4::new(material.roughness, material.translucency, material.metallic, 0.0)]
         };
-        let look = |material: &Material| (numbers(material), material.texture.as_ref().map(Arc::as_ptr));
+        let look = |material: &Material| {
+            (
+                numbers(material),
+                material.cutout,
+                material.unlit,
+                material.maps().map(|map| map.map(Arc::as_ptr)),
+            )
+        };
         // Groups that look alike are drawn as one.
-        for alike in mesh.parts.chunk_by(|a, b| look(&a.material) == look(&b.material)) {
-            let material = &alike[0].material;
-            let view = material.texture.as_ref().map_or(self.white.clone(), |texture| {
+        let runs = mesh.parts.chunk_by(|a, b| look(&a.material) == look(&b.material));
+        let runs = runs.map(|alike| {
+            (3 * alike[0].triangles.start..3 * alike[alike.len() - 1].triangles.end, &alike[0].material)
+        });
+        let (dots, mut textures) =
+            (Material { unlit: true, translucency: 1.0, ..Material::default() }, Vec::<Known>::new());
+        let part = |(indices, material): (Range<usize>, &Material)| {
+            let views: [_; 3] = std::array::from_fn(|nth| {
+                let Some(map) = material.maps()[nth] else { return self.blanks[nth].clone() };
+                let texels =
+                    [if material.cutout { Texels::Cutout } else { Texels::Colors }, Texels::Data][nth.min(1)];
                 let mut views = textures.iter().chain(known.iter().flat_map(|uploaded| &uploaded.textures));
-                let view = views
-                    .find(|known| Arc::ptr_eq(&known.0, texture))
-                    .map_or_else(|| upload_texture(gpu, &texture.image), |known| known.1.clone());
-                textures.push((texture.clone(), view.clone()));
+                let found = views.find(|known| Arc::ptr_eq(&known.0, map) && known.1 == texels);
+                let view =
+                    found.map_or_else(|| upload_texture(gpu, &map.image, texels), |known| known.2.clone());
+                textures.push((map.clone(), texels, view.clone()));
                 view
             });
-            let uniform = gpu.buffer(&numbers(material), BufferUsages::UNIFORM);
+            let (uniform, [color, normal, finish]) = (
+                gpu.buffer(&numbers(material), BufferUsages::UNIFORM),
+                views.each_ref().map(wgpu::BindingResource::TextureView),
+            );
             let resources = [
                 uniform.as_entire_binding(),
-                wgpu::BindingResource::TextureView(&view),
+                color,
                 wgpu::BindingResource::Sampler(&self.sampler),
+                normal,
+                finish,
             ];
-            let textured = material.texture.is_some();
+            let [textured, has_normals, has_finish] = material.maps().map(|map| map.is_some());
             let features = Features {
-                mapped: textured && !mesh.uvs.is_empty(),
+                mapped: (textured || has_normals || has_finish) && !mesh.uvs.is_empty(),
                 colored: !mesh.colors.is_empty(),
                 textured,
                 cutout: textured && material.cutout,
                 tinted: false,
                 sheet: material.translucency > 0.0,
+                detailed: has_normals || has_finish,
+                unlit: material.unlit,
+                points: mesh.is_cloud(),
             };
-            let indices =
-                3 * alike[0].triangles.start as u32..3 * alike[alike.len() - 1].triangles.end as u32;
-            parts.push((indices, features, gpu.bind(&layouts.material, (0..).zip(resources))));
-        }
+            (
+                indices.start as u32..indices.end as u32,
+                features,
+                gpu.bind(&layouts.material, (0..).zip(resources)),
+            )
+        };
+        let parts =
+            runs.chain(mesh.is_cloud().then_some((0..mesh.positions.len(), &dots))).map(part).collect();
         Ok(Uploaded {
             mesh: mesh.clone(),
-            rest: vertex_buffer(gpu, &mesh.positions, &mesh.normals)?,
+            edges: OnceLock::new(),
+            rest: if mesh.is_cloud() {
+                gpu.buffer(&mesh.positions, BufferUsages::VERTEX)
+            } else {
+                vertex_buffer(gpu, &mesh.positions, &mesh.normals)?
+            },
             uvs: gpu.buffer(&mesh.uvs, BufferUsages::VERTEX),
             colors: gpu.buffer(&mesh.colors, BufferUsages::VERTEX),
             indices: gpu.buffer(&mesh.triangles, BufferUsages::INDEX),
@@ -187,43 +280,4 @@ impl Meshes {
             textures,
         })
     }
-}
-
-/// With mipmaps, and without the levels that are too large for the adapter.
-fn upload_texture(gpu: &Gpu, image: &RgbaImage) -> wgpu::TextureView {
-    let smaller: Vec<RgbaImage> = std::iter::successors(halved(image), halved).collect();
-    let fits = |level: &&RgbaImage| {
-        level.width().max(level.height()) <= gpu.device.limits().max_texture_dimension_2d
-    };
-    let levels: Vec<&RgbaImage> = [image].into_iter().chain(&smaller).filter(fits).collect();
-    let descriptor = wgpu::TextureDescriptor {
-        mip_level_count: levels.len() as u32,
-        ..super::targets::descriptor(
-            levels[0].dimensions().into(),
-            wgpu::TextureFormat::Rgba8UnormSrgb,
-            wgpu::TextureUsages::TEXTURE_BINDING,
-        )
-    };
-    let data = levels.iter().map(|level| &level.as_raw()[..]).collect::<Vec<_>>().concat();
-    gpu.device
-        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &data)
-        .create_view(&Default::default())
-}
-
-/// The next mipmap, averaged in linear light.
-fn halved(image: &RgbaImage) -> Option<RgbaImage> {
-    let (width, height) = image.dimensions();
-    let mut half =
-        (width.max(height) > 1).then(|| RgbaImage::new((width / 2).max(1), (height / 2).max(1)))?;
-    let row_bytes = 4 * half.width() as usize;
-    half.par_chunks_mut(row_bytes).enumerate().for_each(|(y, row)| {
-        for (pixel, x) in row.as_chunks_mut().0.iter_mut().zip(0..) {
-            let texel = |(dx, dy): (u32, u32)| {
-                linear_from_bytes(image[((2 * x + dx).min(width - 1), (2 * y as u32 + dy).min(height - 1))].0)
-            };
-            *pixel =
-                bytes_from_linear([(0, 0), (1, 0), (0, 1), (1, 1)].map(texel).iter().sum::<Vec4>() / 4.0);
-        }
-    });
-    Some(half)
 }

@@ -24,6 +24,9 @@ impl Painter {
     pub fn picture(&mut self, stage: &Stage, view: &View, look: &Look) -> Result<RgbaImage> {
         match &mut self.0 {
             Some(renderer) => renderer.picture(stage, view, look),
+            None if stage.visible().any(|(object, _)| object.has_particles()) => Err(crate::Error::new(
+                "particles run in a compute shader, so drawing them needs a graphics adapter; a software one will do",
+            )),
             None => Ok(raster::draw(stage, view, look.backdrop)),
         }
     }

@@ -10,6 +10,8 @@ const SURFACE: &str = include_str!("../../shaders/surface.wgsl");
 const EXPOSURE_PASSES: &str = include_str!("../../shaders/exposure.wgsl");
 const BACKDROP: &str = include_str!("../../shaders/backdrop.wgsl");
 
+const SPRITES: &str = include_str!("../../shaders/sprites.wgsl");
+
 /// The samples a pixel at full quality.
 pub const SAMPLES: u32 = 4;
 
@@ -22,6 +24,10 @@ pub struct Features {
     pub cutout: bool,
     pub tinted: bool,
     pub sheet: bool,
+    /// It has a normal map or a finish map.
+    pub detailed: bool,
+    pub unlit: bool,
+    pub points: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,6 +39,9 @@ pub enum Pass {
     Blur,
     Backdrop { shadowed: bool },
     Full,
+    XRay { sampled: bool },
+    Wire { sampled: bool },
+    Sprites { sampled: bool, solid: bool },
 }
 
 pub struct Layouts {
@@ -73,6 +82,8 @@ impl Layouts {
                 uniform,
                 texture(true),
                 BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+                texture(true),
+                texture(true),
             ]),
             exposure: layout(&[texture(false); 3]),
         }
@@ -93,6 +104,7 @@ impl Pipelines {
         pass: Pass,
         mut features: Features,
     ) -> wgpu::RenderPipeline {
+        features.detailed &= pass == Pass::Full;
         if matches!(pass, Pass::Shadow | Pass::Normals) {
             let cutout = features.cutout;
             features = Features {
@@ -122,14 +134,18 @@ impl Pipelines {
             Pass::Shadow => (SURFACE, "sunlit", "shadow", None),
             Pass::Normals => (SURFACE, "seen", "normals", Some(COLOR)),
             Pass::Full => (SURFACE, "seen", "full", Some(COLOR)),
+            Pass::XRay { .. } => (SURFACE, "seen", "xray", Some(COLOR)),
+            Pass::Wire { .. } => (SURFACE, "lifted", "wire", Some(COLOR)),
+            Pass::Sprites { .. } => (SPRITES, "sprite", "disc", Some(COLOR)),
             Pass::Measure => (EXPOSURE_PASSES, "whole_screen", "measure", Some(EXPOSURE)),
             Pass::Blur => (EXPOSURE_PASSES, "whole_screen", "blur", Some(EXPOSURE)),
             Pass::Backdrop { .. } => (BACKDROP, "whole_screen", "backdrop", Some(COLOR)),
         };
-        let Features { mapped, colored, textured, cutout, tinted, sheet } = features;
+        let Features { mapped, colored, textured, cutout, tinted, sheet, detailed, unlit, points } = features;
         let (groups, switches) = match pass {
             Pass::Measure | Pass::Blur => (vec![&layouts.frame, &layouts.exposure], vec![]),
             Pass::Backdrop { shadowed } => (vec![&layouts.frame], vec![("shadowed", shadowed)]),
+            Pass::Sprites { solid, .. } => (vec![&layouts.frame, &layouts.object], vec![("solid", solid)]),
             _ => {
                 let mipmapped = pass != Pass::Plain { mipmapped: false };
                 let switches = vec![
@@ -138,6 +154,8 @@ impl Pipelines {
                     ("cutout", cutout),
                     ("tinted", tinted),
                     ("sheet", sheet),
+                    ("detailed", detailed),
+                    ("unlit", unlit),
                     ("mipmapped", mipmapped),
                 ];
                 (vec![&layouts.frame, &layouts.object, &layouts.material], switches)
@@ -149,21 +167,46 @@ impl Pipelines {
 
         // With a stride of zero, an attribute that the mesh lacks reads one dummy value.
         let single = |format, shader_location| [wgpu::VertexAttribute { format, offset: 0, shader_location }];
-        let (shape, uv) =
-            (wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3], single(VertexFormat::Float32x2, 2));
+        let (shape, uv) = (
+            [
+                single(VertexFormat::Float32x3, 0)[0],
+                wgpu::VertexAttribute {
+                    offset: if points { 0 } else { 12 },
+                    ..single(VertexFormat::Float32x3, 1)[0]
+                },
+            ],
+            single(VertexFormat::Float32x2, 2),
+        );
         let (color, tint) = (single(VertexFormat::Unorm8x4, 3), single(VertexFormat::Unorm8x4, 4));
-        let buffers = [(&shape[..], 24, true), (&uv, 8, mapped), (&color, 4, colored), (&tint, 4, tinted)]
-            .map(|(attributes, stride, present)| {
-                Some(wgpu::VertexBufferLayout {
-                    array_stride: stride * u64::from(present),
-                    step_mode: wgpu::VertexStepMode::Vertex,
-                    attributes,
-                })
-            });
-        let is_mesh = source == SURFACE;
+        let buffers = [
+            (&shape[..], if points { 12 } else { 24 }, true),
+            (&uv, 8, mapped),
+            (&color, 4, colored),
+            (&tint, 4, tinted),
+        ]
+        .map(|(attributes, stride, present)| {
+            Some(wgpu::VertexBufferLayout {
+                array_stride: stride * u64::from(present),
+                step_mode: wgpu::VertexStepMode::Vertex,
+                attributes,
+            })
+        });
+        let particle = [Some(wgpu::VertexBufferLayout {
+            array_stride: size_of::<crate::fractal::Particle>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4],
+        })];
+        let blends =
+            matches!(pass, Pass::XRay { .. } | Pass::Wire { .. } | Pass::Sprites { solid: false, .. });
+        let topology = match pass {
+            Pass::Sprites { .. } => wgpu::PrimitiveTopology::TriangleStrip,
+            _ if points => wgpu::PrimitiveTopology::PointList,
+            Pass::Wire { .. } => wgpu::PrimitiveTopology::LineList,
+            _ => wgpu::PrimitiveTopology::TriangleList,
+        };
         let depth = wgpu::DepthStencilState {
             format: DEPTH,
-            depth_write_enabled: Some(is_mesh),
+            depth_write_enabled: Some(!blends && source != BACKDROP),
             depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
             bias: Default::default(),
@@ -175,8 +218,27 @@ impl Pipelines {
             immediate_size: 0,
         });
         let module = self.modules.entry(source).or_insert_with(|| gpu.shader(&[FRAME, source].concat()));
-        let targets: Vec<_> = target.into_iter().map(|format| Some(format.into())).collect();
-        let count = if matches!(pass, Pass::Full | Pass::Backdrop { shadowed: true }) { SAMPLES } else { 1 };
+        let targets: Vec<_> = target
+            .into_iter()
+            .map(|format| {
+                Some(wgpu::ColorTargetState {
+                    blend: blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+                    ..format.into()
+                })
+            })
+            .collect();
+        let count = if matches!(
+            pass,
+            Pass::Full
+                | Pass::Backdrop { shadowed: true }
+                | Pass::XRay { sampled: true }
+                | Pass::Wire { sampled: true }
+                | Pass::Sprites { sampled: true, .. }
+        ) {
+            SAMPLES
+        } else {
+            1
+        };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(fragment),
             layout: Some(&layout),
@@ -184,9 +246,13 @@ impl Pipelines {
                 module,
                 entry_point: Some(vertex),
                 compilation_options: compilation_options.clone(),
-                buffers: if is_mesh { &buffers } else { &[] },
+                buffers: match source {
+                    SURFACE => &buffers,
+                    SPRITES => &particle,
+                    _ => &[],
+                },
             },
-            primitive: Default::default(),
+            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
             depth_stencil: (source != EXPOSURE_PASSES).then_some(depth),
             multisample: wgpu::MultisampleState { count, ..Default::default() },
             fragment: (target.is_some() || cutout).then_some(wgpu::FragmentState {
@@ -209,6 +275,9 @@ fn every_shader_passes_naga() {
         [FRAME, SURFACE].concat(),
         [FRAME, EXPOSURE_PASSES].concat(),
         [FRAME, BACKDROP].concat(),
+        [FRAME, SPRITES].concat(),
+        crate::fractal::ESCAPE_SHADER.into(),
+        crate::fractal::PARTICLE_SHADER.into(),
     ];
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap() {
         let text = std::fs::read_to_string(file.as_ref().unwrap().path()).unwrap();

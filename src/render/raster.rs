@@ -4,7 +4,7 @@
 //! Triangles first leave only their depth and number in each pixel, so each pixel is shaded once.
 
 use super::look::{Backdrop, Lights};
-use crate::mesh::{Material, Mesh, Vertices, bytes_from_linear, corners, linear_from_bytes};
+use crate::mesh::{Mesh, Vertices, blend, bytes_from_linear, corners, linear_from_bytes};
 use crate::scene::{Stage, View};
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use image::RgbaImage;
@@ -123,12 +123,22 @@ impl Placed<'_> {
             .par_iter()
             .map(|&clip| if clearance(clip) >= 0.0 { screen.place(clip) } else { Vec3::NAN })
             .collect();
+        if self.mesh.is_cloud() {
+            let seen = places
+                .par_iter()
+                .enumerate()
+                .filter(|(_, at)| at.cmpge(Vec3::ZERO).all() && at.truncate().cmplt(screen.size).all());
+            seen.for_each(|(number, at)| {
+                screen.nearest[at.y as usize * screen.width + at.x as usize]
+                    .fetch_max(u64::from(at.z.to_bits()) << 32 | (number as u64 + 1), Relaxed);
+            });
+        }
         for part in &self.mesh.parts {
             part.triangles.clone().into_par_iter().with_min_len(256).for_each(|number| {
                 let triangle = self.mesh.triangles[number];
                 let covers = |pixel| {
                     !part.material.cutout
-                        || self.texel(&part.material, triangle, self.weights(triangle, pixel)).w >= 0.5
+                        || self.mesh.texel(&part.material, triangle, self.weights(triangle, pixel)).w >= 0.5
                 };
                 let placed = corners(&places, triangle);
                 if !(placed[0].z + placed[1].z + placed[2].z).is_nan() {
@@ -158,25 +168,19 @@ impl Placed<'_> {
         weights / weights.element_sum()
     }
 
-    fn texel(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> Vec4 {
-        let uv = || {
-            if self.mesh.uvs.is_empty() {
-                Vec2::ZERO
-            } else {
-                blend(corners(&self.mesh.uvs, triangle), weights)
-            }
-        };
-        material.texture.as_ref().map_or(Vec4::ONE, |texture| texture.sample(uv()))
-    }
-
     fn shade(&self, number: usize, pixel: Vec2, lights: &Lights) -> [u8; 4] {
-        let material =
-            &self.mesh.parts[self.mesh.parts.partition_point(|part| part.triangles.end <= number)].material;
+        if self.mesh.is_cloud() {
+            return self.mesh.colors.get(number).copied().unwrap_or([255; 4]);
+        }
+        let material = self.mesh.material_of(number);
         let (triangle, camera) = (self.mesh.triangles[number], &self.view.camera);
         let weights = self.weights(triangle, pixel);
-        let mut color = material.color * self.texel(material, triangle, weights);
+        let mut color = material.color * self.mesh.texel(material, triangle, weights);
         if !self.mesh.colors.is_empty() {
             color *= blend(corners(&self.mesh.colors, triangle).map(linear_from_bytes), weights);
+        }
+        if material.unlit {
+            return bytes_from_linear(color.with_w(1.0));
         }
         let mut normal = blend(corners(self.normals, triangle), weights);
         let [a, b, c] = corners(&self.clips, triangle).map(|clip| clip.xyw() / camera.distance);
@@ -193,11 +197,4 @@ impl Placed<'_> {
             + Lights::SUN * normal.dot(lights.to_sun).max(0.0);
         bytes_from_linear((color.xyz() * light).extend(1.0))
     }
-}
-
-fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
-    [a, b, c]: [T; 3],
-    weights: Vec3,
-) -> T {
-    a * weights.x + b * weights.y + c * weights.z
 }

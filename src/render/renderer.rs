@@ -7,7 +7,7 @@ use super::look::Lights;
 use super::meshes::Meshes;
 use super::pipelines::{Features, Layouts, Pass, Pipelines};
 use super::targets::{EXPOSURE, FullTargets, Targets, begin, target};
-use super::{Gpu, Look, Quality};
+use super::{Gpu, Look, Quality, Style};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::Bounds;
@@ -148,23 +148,41 @@ impl Renderer {
             if matches!(kind, Pass::Measure | Pass::Blur | Pass::Backdrop { .. }) {
                 pass.set_pipeline(&pipelines.get(gpu, layouts, kind, Features::default()));
                 pass.draw(0..3, 0..1);
+            } else if let Pass::Sprites { sampled, .. } = kind {
+                meshes.draw_particles(pass, |solid| {
+                    pipelines.get(gpu, layouts, Pass::Sprites { sampled, solid }, Features::default())
+                });
             } else {
-                meshes.draw(pass, |features| pipelines.get(gpu, layouts, kind, features));
+                meshes.draw(gpu, pass, matches!(kind, Pass::Wire { .. }), |features| {
+                    pipelines.get(gpu, layouts, kind, features)
+                });
             }
         };
-        let (color, depth) = (&targets.color, &targets.depth);
+        let (color, depth, sampled) = (&targets.color, &targets.depth, look.quality == Quality::Full);
+        // What is opaque comes first, then the backdrop where that left room, then what blends.
+        let last_passes = [
+            (look.style != Style::XRay).then_some(if sampled {
+                Pass::Full
+            } else {
+                Pass::Plain { mipmapped: look.quality == Quality::Draft }
+            }),
+            (look.quality != Quality::Plain).then_some(Pass::Backdrop { shadowed: sampled }),
+            (look.style == Style::XRay).then_some(Pass::XRay { sampled }),
+            (look.style == Style::Wireframe).then_some(Pass::Wire { sampled }),
+            Some(Pass::Sprites { sampled, solid: false }),
+        ];
         gpu.submit(|encoder| {
             if look.quality != Quality::Full {
                 let mut pass = begin(encoder, Some((color, None, look.backdrop.colors()[0])), Some(depth));
-                run(&mut pass, Pass::Plain { mipmapped: look.quality == Quality::Draft }, unexposed);
-                if look.quality == Quality::Draft {
-                    run(&mut pass, Pass::Backdrop { shadowed: false }, unexposed);
-                }
-                return;
+                return last_passes.into_iter().flatten().for_each(|kind| run(&mut pass, kind, unexposed));
             }
             let full = targets.full.get_or_insert_with(|| FullTargets::new(gpu, size));
             run(&mut begin(encoder, None, Some(&full.shadow_map)), Pass::Shadow, unexposed);
-            run(&mut begin(encoder, Some((color, None, Vec4::ZERO)), Some(depth)), Pass::Normals, unexposed);
+            let mut pass = begin(encoder, Some((color, None, Vec4::ZERO)), Some(depth));
+            if look.style != Style::XRay {
+                run(&mut pass, Pass::Normals, unexposed);
+            }
+            drop(pass);
             for (kind, from, to) in [
                 (Pass::Measure, &full.shadow_map, &full.noisy_exposure),
                 (Pass::Blur, &full.noisy_exposure, &full.exposure),
@@ -184,8 +202,7 @@ impl Renderer {
                 Some((&full.sampled_color, Some(color), Vec4::ZERO)),
                 Some(&full.sampled_depth),
             );
-            run(&mut pass, Pass::Full, &exposed);
-            run(&mut pass, Pass::Backdrop { shadowed: true }, &exposed);
+            last_passes.into_iter().flatten().for_each(|kind| run(&mut pass, kind, &exposed));
         });
         gpu.check().map(|()| &targets.color)
     }

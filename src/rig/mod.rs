@@ -108,24 +108,20 @@ impl Link {
 impl Rig {
     /// A mesh with no limbs yet.
     pub fn new(mesh: Arc<Mesh>) -> Self {
-        Self::from_parts(mesh, Vec::new(), Vec::new(), Vec::new())
+        let bounds = mesh.bounds();
+        Self::from_parts(mesh, bounds, Vec::new(), Vec::new(), Vec::new())
     }
 
     /// A rig whose maker knew each vertex's place as it built the mesh.
-    pub fn from_parts(mesh: Arc<Mesh>, limbs: Vec<Limb>, joints: Vec<Joint>, links: Vec<Link>) -> Self {
+    pub(crate) fn from_parts(
+        mesh: Arc<Mesh>,
+        bounds: Bounds,
+        limbs: Vec<Limb>,
+        joints: Vec<Joint>,
+        links: Vec<Link>,
+    ) -> Self {
         let (further_links, bridges, rigid, surface, index_of) = Default::default();
-        Self {
-            bounds: mesh.bounds(),
-            mesh,
-            limbs,
-            joints,
-            links,
-            further_links,
-            bridges,
-            rigid,
-            surface,
-            index_of,
-        }
+        Self { bounds, mesh, limbs, joints, links, further_links, bridges, rigid, surface, index_of }
     }
 
     /// The welded surface. It is made on first use, and shared with every rig bound from this one.
@@ -166,6 +162,7 @@ impl Rig {
         };
         let vertex_fits = |vertex: u32| (vertex as usize) < self.mesh.positions.len();
         self.limbs.iter().enumerate().all(limb_fits)
+            && (self.limbs.is_empty() || !self.mesh.is_cloud())
             && self
                 .links
                 .iter()

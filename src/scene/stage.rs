@@ -1,9 +1,9 @@
 //! A scene together with the rigs that follow from it.
 
 use super::{Object, Scene, Shape};
-use crate::Result;
-use crate::mesh::Bounds;
+use crate::mesh::{Bounds, Mesh, Vertices};
 use crate::rig::{Pose, Rig, Skeleton};
+use crate::{Result, fractal, plant};
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -76,9 +76,9 @@ impl Stage {
     pub fn rebuilt(&self, scene: Scene) -> Result<Self> {
         let mut next = Self { stored: self.stored.clone(), ..Self::default() };
         for object in scene.objects {
-            let rig = match (self.rig_for(&object).or_else(|| next.rig_for(&object)), &object.shape) {
-                (Some(rig), _) => rig,
-                (None, Shape::Model(model)) => Arc::new(model.rig.bind(&object.skeleton)?),
+            let rig = match self.rig_for(&object).or_else(|| next.rig_for(&object)) {
+                Some(rig) => rig,
+                None => Arc::new(self.make_rig(&object)?),
             };
             next.rigs.push(rig);
             next.scene.objects.push(object);
@@ -129,14 +129,33 @@ impl Stage {
         let mut points = Vec::new();
         for (object, rig) in self.visible() {
             let (posed, world_from_model) = (
-                (object.pose != Default::default()).then(|| rig.posed(&object.pose)),
+                (!object.pose.limbs.is_empty() || !object.pose.pulls.is_empty())
+                    .then(|| rig.posed(&object.pose)),
                 object.world_from_model(),
             );
             let positions = posed.as_ref().map_or(&rig.mesh.positions, |posed| &posed.positions);
             let some = rig.mesh.triangles.iter().step_by(rig.mesh.triangles.len() / 20_000 + 1).flatten();
-            points.extend(some.map(|&vertex| world_from_model.transform_point3(positions[vertex as usize])));
+            let dots = positions.iter().filter(|_| rig.mesh.is_cloud()).step_by(positions.len() / 60_000 + 1);
+            let particles = object
+                .emitter(rig)
+                .map(|emitter| emitter.reach(rig.bounds()))
+                .filter(|reach| *reach != rig.bounds());
+            let all = some
+                .map(|&vertex| positions[vertex as usize])
+                .chain(dots.copied())
+                .chain(particles.into_iter().flat_map(Bounds::corners));
+            points.extend(all.map(|point| world_from_model.transform_point3(point)));
         }
         points
+    }
+
+    /// The mesh of the object at `index`, as it is posed and placed.
+    pub fn world_mesh(&self, index: usize) -> Mesh {
+        let (object, rig) = (&self.scene.objects[index], &self.rigs[index]);
+        let mut posed = rig.posed(&object.pose);
+        posed.transform(object.world_from_model());
+        let Vertices { positions, normals } = posed;
+        Mesh { positions, normals, ..Mesh::clone(&rig.mesh) }
     }
 
     /// The box at rest, which is known without deforming anything.
@@ -157,6 +176,21 @@ impl Stage {
                 )
             })
         })
+    }
+
+    fn make_rig(&self, object: &Object) -> Result<Rig> {
+        let known = self.objects().find(|(other, _)| other.shape == object.shape && object.takes_limbs());
+        let bare = match (&object.shape, known) {
+            (Shape::Model(model), _) => model.rig.bare(),
+            (_, Some((_, rig))) => rig.bare(),
+            (Shape::Plant(recipe), None) => plant::grow(recipe)?.rig,
+            (Shape::Fractal(recipe), None) => fractal::build(recipe)?,
+        };
+        if object.skeleton.limbs.is_empty() || !object.takes_limbs() {
+            Ok(bare)
+        } else {
+            bare.bind(&object.skeleton)
+        }
     }
 
     fn rig_for(&self, object: &Object) -> Option<Arc<Rig>> {

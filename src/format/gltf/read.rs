@@ -126,9 +126,19 @@ impl Reader<'_> {
                 .or(floats(&glossy["diffuseFactor"]))
                 .map_or(Vec4::ONE, |color| Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE)),
             texture: self.image(texture),
+            normal_map: self.image(&described["normalTexture"]),
+            finish_map: self.image(&metal["metallicRoughnessTexture"]),
+            metallic: metal["metallicFactor"]
+                .as_f64()
+                .map_or(f32::from(metal.is_object() && glossy.is_null()), |share| {
+                    share.clamp(0.0, 1.0) as f32
+                }),
+            unlit: described["extensions"].get("KHR_materials_unlit").is_some(),
             roughness: metal["roughnessFactor"]
                 .as_f64()
-                .map_or(0.8, |roughness| roughness.clamp(0.0, 1.0) as f32),
+                .map_or(if metal.is_object() { 1.0 } else { 0.8 }, |roughness| {
+                    roughness.clamp(0.0, 1.0) as f32
+                }),
             cutout: matches!(described["alphaMode"].as_str(), Some("MASK" | "BLEND")),
             translucency: described["extras"]["translucency"]
                 .as_f64()

@@ -109,10 +109,13 @@ impl Writer<'_> {
         let (mut vertices, skin) = self.shape(object, rig)?;
         vertices.transform(self.export.file_from_model(object));
         let (mesh, document) = (&rig.mesh, &mut self.document);
-        let normals = document.push_accessor(&vertices.normals, F32, "VEC3", VERTEX_DATA);
-        let mut attributes =
-            json!({ "POSITION": document.push_positions(&vertices.positions), "NORMAL": normals });
-        if !mesh.uvs.is_empty() || mesh.parts.iter().any(|part| part.material.texture.is_some()) {
+        let mut attributes = json!({ "POSITION": document.push_positions(&vertices.positions) });
+        if !mesh.is_cloud() {
+            attributes["NORMAL"] = document.push_accessor(&vertices.normals, F32, "VEC3", VERTEX_DATA).into();
+        }
+        if !mesh.uvs.is_empty()
+            || mesh.parts.iter().any(|part| part.material.maps().iter().any(Option::is_some))
+        {
             let uv = |vertex| {
                 mesh.uvs.get(vertex).copied().filter(|uv: &glam::Vec2| uv.is_finite()).unwrap_or_default()
             };
@@ -149,7 +152,11 @@ impl Writer<'_> {
                 .extend(&mesh.triangles[part.triangles.clone()]);
         }
         let primitive = |(material, triangles): (usize, Vec<[u32; 3]>)| json!({ "attributes": attributes, "material": material, "indices": self.document.push_accessor(triangles.as_flattened(), U32, "SCALAR", INDEX_DATA) });
-        let primitives: Vec<Value> = groups.into_iter().map(primitive).collect();
+        let primitives: Vec<Value> = groups
+            .into_iter()
+            .map(primitive)
+            .chain(mesh.is_cloud().then(|| json!({ "attributes": attributes, "mode": 0 })))
+            .collect();
         node["mesh"] =
             self.document.push("meshes", json!({ "name": object.name, "primitives": primitives })).into();
         self.document.push_root(node);
@@ -157,11 +164,14 @@ impl Writer<'_> {
     }
 
     fn material(&mut self, material: &Material) -> Result<usize> {
-        let surface = json!({ "baseColorFactor": material.color, "metallicFactor": 0, "roughnessFactor": material.roughness });
+        let surface = json!({ "baseColorFactor": material.color, "metallicFactor": material.metallic, "roughnessFactor": material.roughness });
         // Both sides, since scans are open or inside out and leaves are sheets.
         let mut described =
             json!({ "name": material.name, "doubleSided": true, "pbrMetallicRoughness": surface });
-        if let Some(texture) = &material.texture {
+        for (map, name) in
+            material.maps().into_iter().zip(["baseColorTexture", "normalTexture", "metallicRoughnessTexture"])
+        {
+            let Some(texture) = map else { continue };
             if !self.textures.iter().any(|known| Arc::ptr_eq(known, texture)) {
                 let (format, bytes) = texture.encode()?;
                 let view = self.document.push_view(bytes, None);
@@ -171,8 +181,14 @@ impl Writer<'_> {
                 self.document.push("textures", json!({ "source": image }));
                 self.textures.push(texture.clone());
             }
-            described["pbrMetallicRoughness"]["baseColorTexture"] =
+            let holder =
+                if name == "normalTexture" { &mut described } else { &mut described["pbrMetallicRoughness"] };
+            holder[name] =
                 json!({ "index": self.textures.iter().position(|known| Arc::ptr_eq(known, texture)) });
+        }
+        if material.unlit {
+            described["extensions"] = json!({ "KHR_materials_unlit": {} });
+            self.document.json["extensionsUsed"] = json!(["KHR_materials_unlit"]);
         }
         if material.cutout {
             described["alphaMode"] = "MASK".into();

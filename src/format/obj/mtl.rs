@@ -72,6 +72,7 @@ fn tidy(text: &[u8], companions: &mut Companions) -> String {
             (b"kd", [r, g, b, ..], _) | (b"kd", [r @ g @ b], _) => writeln!(tidy, "Kd {r} {g} {b}"),
             (b"ns", [exponent, ..], _) => writeln!(tidy, "Ns {exponent}"),
             (b"map_kd", _, Some(image)) => writeln!(tidy, "map_Kd {}", image.replace(['\r', '\n'], " ")),
+            (b"norm", _, Some(image)) => writeln!(tidy, "bump {}", image.replace(['\r', '\n'], " ")),
             (b"map_d", _, Some(_)) => writeln!(tidy, "map_d given"),
             _ => Ok(()),
         };
@@ -117,6 +118,7 @@ fn material(parsed: tobj::Material, companions: &mut Companions) -> Material {
         roughness: parsed
             .shininess
             .map_or(plain.roughness, |exponent| 1.0 - (exponent as f32 / 1000.0).clamp(0.0, 0.6).sqrt()),
+        normal_map: parsed.normal_texture.and_then(|name| companions.texture(&name)),
         cutout: parsed.dissolve_texture.is_some(),
         texture,
         ..plain
@@ -142,7 +144,8 @@ pub fn carry(reference: &str, library: &[u8], source: &Source, folder: &Folder) 
 
 /// One material as MTL text, with its image put in `folder`.
 pub fn describe(name: &str, material: &Material, color: Vec3, folder: &Folder) -> Result<String> {
-    let Vec3 { x: r, y: g, z: b } = srgb_from_linear(color);
+    let Vec3 { x: r, y: g, z: b } =
+        srgb_from_linear(if material.texture.is_some() { material.color.truncate() } else { color });
     let mut text = format!(
         "newmtl {name}\nKd {r:.4} {g:.4} {b:.4}\nKs 0.04 0.04 0.04\nNs {:.1}\n",
         1000.0 * (1.0 - material.roughness).powi(2)
@@ -153,6 +156,9 @@ pub fn describe(name: &str, material: &Material, color: Vec3, folder: &Folder) -
         if material.cutout {
             text += &format!("map_d {image}\n");
         }
+    }
+    if let Some(map) = &material.normal_map {
+        text += &format!("norm {}\n", folder.put_texture(map, &format!("{}-normal", material.name))?);
     }
     Ok(text)
 }

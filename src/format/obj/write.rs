@@ -134,8 +134,11 @@ pub fn write(pieces: &[Piece], folder: &Folder, out: &mut impl Write) -> Result<
     }
     let (mut before, mut names) = ([0u32; 3], names.iter());
     for piece in pieces {
-        let (mesh, count) = (&piece.mesh, piece.mesh.positions.len());
-        let colors = if mesh.colors.is_empty() { Vec::new() } else { piece.flat_colors() };
+        let (mesh, count) = (&piece.mesh, piece.mesh.normals.len());
+        // Beside a texture, vertex colours multiply it; alone, they are the whole colour.
+        let is_textured = mesh.parts.iter().any(|part| part.material.texture.is_some());
+        let colors =
+            if mesh.colors.is_empty() || is_textured { mesh.colors.clone() } else { piece.flat_colors() };
         writeln!(out, "o {}", plain_name(&piece.name))?;
         write_lines(out, "v", mesh.original_count(), |line, vertex| {
             write_triple(line, piece.position(vertex as u32))?;

@@ -55,11 +55,27 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let origin;
     (mesh.positions, origin) = recentered(&exact);
     let textures: Vec<_> = layout.textures.iter().map(|(_, name)| companions.texture(name)).collect();
+    let is_holed = |image: &image::RgbaImage| {
+        (1..image.pixels().len()).contains(&image.pixels().filter(|pixel| pixel[3] == 0).count())
+    };
+    let has_holes: Vec<bool> = textures
+        .iter()
+        .map(|texture| texture.as_ref().is_some_and(|texture| is_holed(&texture.image)))
+        .collect();
     for (triangles, number) in faces.add_to(&mut mesh) {
         let texture = textures.get(number).cloned().flatten().filter(|_| !mesh.uvs.is_empty());
         let plain =
             if texture.is_none() && mesh.colors.is_empty() { Material::clay() } else { Material::default() };
-        mesh.parts.push(Part { name: String::new(), triangles, material: Material { texture, ..plain } });
+        let cutout = texture.is_some() && has_holes[number];
+        mesh.parts.push(Part {
+            name: String::new(),
+            triangles,
+            material: Material { texture, cutout, ..plain },
+        });
+    }
+    // Vertex colours beside a texture repeat it, for programs that show none.
+    if mesh.parts.iter().all(|part| part.material.texture.is_some()) {
+        mesh.colors = Vec::new();
     }
     check_count(mesh.triangles.len(), "triangles")?;
     Ok(Contents { mesh, origin, ..Contents::default() })

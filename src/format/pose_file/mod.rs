@@ -72,8 +72,8 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
     let mut scene: Scene = stage.scene().clone();
     let Some(object) = scene.objects.get_mut(index) else { bail!("there is no object to pose") };
     if !file.limb.is_empty() {
-        if object.model().is_none() {
-            bail!("a plant brings its own limbs, so its pose file holds edits only");
+        if !object.takes_limbs() {
+            bail!("{} takes no limbs; the pose file of a plant holds edits only", object.name);
         }
         object.skeleton = Arc::new(skeleton(&file, object.origin(), text)?);
     }

@@ -34,6 +34,14 @@ impl Gpu {
         on(wgpu::Backends::PRIMARY).or_else(|_| on(wgpu::Backends::GL))
     }
 
+    /// One device for all work that has none of its own. It is replaced if it fails.
+    pub fn shared() -> Result<Self> {
+        static SHARED: Mutex<Option<Gpu>> = Mutex::new(None);
+        let mut shared = SHARED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let gpu = shared.take().filter(|gpu| gpu.check().is_ok()).map_or_else(Self::new, Ok)?;
+        Ok(shared.insert(gpu).clone())
+    }
+
     pub(crate) fn on(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self> {
         let power_preference =
             wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
@@ -93,7 +101,7 @@ impl Gpu {
     }
 
     /// Fails, in words for the user, if one buffer cannot hold `bytes`.
-    pub(super) fn check_room(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn check_room(&self, bytes: usize) -> Result<()> {
         let limit = self.device.limits().max_buffer_size;
         if bytes as u64 > limit {
             bail!(
@@ -125,7 +133,7 @@ impl Gpu {
         })
     }
 
-    pub(super) fn bind<'a>(
+    pub(crate) fn bind<'a>(
         &self,
         layout: &wgpu::BindGroupLayout,
         resources: impl IntoIterator<Item = (u32, wgpu::BindingResource<'a>)>,
@@ -137,11 +145,50 @@ impl Gpu {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    pub(super) fn shader(&self, source: &str) -> wgpu::ShaderModule {
+    pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
         self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: None,
             source: wgpu::ShaderSource::Wgsl(source.into()),
         })
+    }
+
+    pub(crate) fn kernel(
+        &self,
+        source: &str,
+        entry: &str,
+        constants: &[(&str, f64)],
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: None,
+            module: &self.shader(source),
+            entry_point: Some(entry),
+            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            cache: None,
+        })
+    }
+
+    pub(crate) fn dispatch(
+        &self,
+        pipeline: &wgpu::ComputePipeline,
+        group: &wgpu::BindGroup,
+        [x, y]: [u32; 2],
+    ) {
+        self.submit(|encoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, group, &[]);
+            pass.dispatch_workgroups(x, y, 1);
+        });
+    }
+
+    /// Waits for what a buffer holds.
+    pub(crate) fn fetch<T: Pod>(&self, buffer: &wgpu::Buffer) -> Result<Vec<T>> {
+        self.read_back(
+            buffer.size(),
+            |encoder, to| encoder.copy_buffer_to_buffer(buffer, 0, to, 0, None),
+            bytemuck::pod_collect_to_vec,
+        )
     }
 
     pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
@@ -151,7 +198,7 @@ impl Gpu {
     }
 
     /// Has `copy` fill a buffer of `size` bytes, and hands those to `take`.
-    pub(super) fn read_back<T>(
+    pub(crate) fn read_back<T>(
         &self,
         size: u64,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),

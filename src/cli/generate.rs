@@ -1,0 +1,161 @@
+//! `withy grow` and `withy fractal`.
+
+use super::args::{Generate, Output};
+use super::{finish, output, print};
+use crate::error::bail;
+use crate::format::{self, generated};
+use crate::scene::{Object, Scene, Shape, Stage};
+use crate::{Error, Result, fractal, plant};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+pub fn grow(options: &Generate, triangles: Option<u32>) -> Result<()> {
+    let Some(name) = options.name.as_ref().filter(|_| !options.list) else {
+        plant::SPECIES.iter().for_each(|species| print(species.0));
+        return Ok(());
+    };
+    let (object, file) = match name.to_str().and_then(plant::species) {
+        Some(recipe) => (Object::generated(Shape::Plant(Arc::new(recipe))), None),
+        None if name.exists() || name.extension().is_some() => (generated::grammar(name)?, Some(name)),
+        None => {
+            bail!("{name:?} is neither a species nor a grammar file; `withy grow --list` names the species")
+        }
+    };
+    let more = triangles.map(|count| format!("triangles={count}"));
+    make(object, options, more, file, |error| error.in_file(name))
+}
+
+pub fn fractal(
+    options: &Generate,
+    entry: Option<&str>,
+    level: Option<u32>,
+    source: Option<&PathBuf>,
+) -> Result<()> {
+    let (file, level) = (
+        options.name.as_ref().filter(|name| generated::is_fractint(name)),
+        level.map(|level| format!("level={level}")),
+    );
+    if let Some(path) = file {
+        let entries = generated::entries(path)?;
+        if options.list {
+            entries.iter().for_each(|entry| print(&entry.name));
+            return Ok(());
+        }
+        let fitting = entries
+            .into_iter()
+            .filter(|found| entry.is_none_or(|name| found.name.to_lowercase() == name.to_lowercase()));
+        let Some(found) = fitting.min_by_key(|found| entry.is_some_and(|name| found.name != name)) else {
+            return Err(Error::new(format_args!(
+                "it has no entry {:?}; --list names them",
+                entry.unwrap_or_default()
+            ))
+            .in_file(path));
+        };
+        let place = format!("{} (from line {})", found.name, found.line);
+        return make(found.into(), options, level, file, |error| Error::new(error).at(&place).in_file(path));
+    }
+    let Some(name) = options.name.as_ref().filter(|_| !options.list) else {
+        fractal::KINDS.iter().for_each(|kind| print(kind.name));
+        return Ok(());
+    };
+    let Some(mut recipe) = name.to_str().and_then(fractal::named) else {
+        bail!(
+            "{name:?} is neither a fractal nor a .l or .ifs file; `withy fractal --list` names the fractals"
+        )
+    };
+    if source.is_some()
+        && !["dissolve", "grass"].contains(&recipe.kind.as_str())
+        && fractal::family(&recipe) != Some(fractal::Family::Escape)
+    {
+        bail!("{} takes no --source; dissolve, grass and the escape-time sets do", recipe.kind);
+    }
+    if source.is_some() || recipe.kind == "dissolve" {
+        let (stage, _) = format::open_all(source.map_or(&[], std::slice::from_ref))?;
+        recipe.source =
+            stage.objects().next().map(|_| Arc::new(upright(&stage, &options.output).world_mesh(0)));
+    }
+    make(Object::generated(Shape::Fractal(Arc::new(recipe))), options, level, source, |error| {
+        error.in_file(name)
+    })
+}
+
+/// `--up` and `--units` describe a source; what is made from it is upright already.
+fn upright(stage: &Stage, options: &Output) -> Stage {
+    stage.reused(&super::reinterpreted(stage.scene(), options)).unwrap_or_else(|| stage.clone())
+}
+
+fn make(
+    mut object: Object,
+    options: &Generate,
+    more: Option<String>,
+    file: Option<&PathBuf>,
+    blame: impl Fn(Error) -> Error,
+) -> Result<()> {
+    let (files, out) = (file.map_or(&[][..], std::slice::from_ref), &options.output);
+    output::check(out, files)?;
+    let params = object.shape.params().map_err(&blame)?;
+    let mut recipe = object.recipe().cloned().unwrap_or_default();
+    recipe.seed = options.seed;
+    options.set.iter().chain(&more).try_for_each(|assignment| params.assign(&mut recipe, assignment))?;
+    if recipe.kind == "julia" && ["cx", "cy"].iter().any(|&part| recipe.settings.contains_key(part)) {
+        recipe.settings.entry("c".into()).or_insert(fractal::Escape::CUSTOM_CONSTANT);
+    }
+    object.change_recipe(|own| *own = recipe.clone());
+    object.pose.wind.strength = options.wind;
+    if options.params {
+        object.shape.params().map_err(&blame)?.0.iter().for_each(print);
+        return Ok(());
+    }
+    let is_flat = object.is_explorable()
+        && !recipe.settings.contains_key("relief")
+        && out.azimuth.or(out.elevation).is_none();
+    if let Some(path) = out.out.as_deref().filter(|path| is_flat && is_png(path)) {
+        let start = Instant::now();
+        let picture =
+            fractal::Escape::new(&recipe).map_err(&blame)?.picture(out.resolution.unwrap_or([1280, 720]))?;
+        options.json.then(|| print(json!({ "build_ms": milliseconds(start) })));
+        return format::picture::save_png(&picture, path);
+    }
+    let start = Instant::now();
+    let (rig, leaves) = match object.shape {
+        Shape::Plant(_) => plant::grow(&recipe).map(|plant| (plant.rig, Some(plant.leaves))),
+        _ => fractal::build(&recipe).map(|rig| (rig, None)),
+    }
+    .map_err(blame)?;
+    let (took, triangles) = (milliseconds(start), rig.mesh.triangles.len());
+    let report = options.json.then(|| match leaves {
+        Some(leaves) => json!({ "triangles": triangles, "built_triangles": triangles, "leaves": leaves, "limbs": rig.limbs.len(), "grow_ms": took }),
+        None => json!({
+            "triangles": triangles, "vertices": rig.mesh.original_count(), "build_ms": took,
+            "similarity_dimension": fractal::similarity_dimension(&recipe), "box_dimension": fractal::box_dimension(&rig.mesh),
+        }),
+    });
+    let stage = Stage::restored(Scene { objects: vec![object] }, vec![Arc::new(rig)]);
+    // What is flat is seen from the front.
+    let extent = stage.rest_bounds().max - stage.rest_bounds().min;
+    let facing = (extent.z < 0.07 * extent.max_element()).then_some(0.0);
+    finish(
+        stage,
+        None,
+        &Output {
+            up: None,
+            units: None,
+            azimuth: out.azimuth.or(facing),
+            elevation: out.elevation.or(facing),
+            ..out.clone()
+        },
+        &[],
+    )?;
+    report.into_iter().for_each(print);
+    Ok(())
+}
+
+fn is_png(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+}
+
+fn milliseconds(start: Instant) -> f64 {
+    (start.elapsed().as_secs_f64() * 1e6).round() / 1e3
+}
