@@ -132,7 +132,11 @@ fn advance(@builtin(global_invocation_id) id: vec3u) {
             age = max((age + 1.9) % clock.period - dot(emitter.sweep, vec4f(start, 1)) + 0.15 * traits.z, 0.0);
         }
     }
-    let life = emitter.life + emitter.life_spread * traits.y;
+    var life = emitter.life + emitter.life_spread * traits.y;
+    if emitter.gather > 0.0 {
+        // The outside of a flame cools first, which gives it its point.
+        life *= 1.0 - 0.6 * length((start - emitter.center).xz) / emitter.extent.x;
+    }
     var particle = particles[slot];
     let steps = u32(min(age, life) / STEP + 1e-3);
     if particle.birth != birth + 1u || particle.steps > steps {

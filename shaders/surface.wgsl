@@ -192,11 +192,13 @@ fn full(fragment: Fragment) -> @location(0) vec4f {
         return vec4f(encoded(color * select(1.0, open.r, sheet)), 1);
     }
     // Light bounces about in a hollow, so a bright surface darkens less there, and keeps its hue.
-    let ambient = open.r / (1.0 - 0.6 * min(color, vec3f(1)) * (1.0 - open.r));
+    var ambient = open.r / (1.0 - 0.6 * min(color, vec3f(1)) * (1.0 - open.r));
     var direct = vec3f(max(dot(normal, frame.to_sun), 0.0));
     var facet = normal;
     if sheet {
         facet = normalize(side + 1e-12 * to_eye);
+        // Even in deep shade, a leaf that faces the sky stands out from one that hangs.
+        ambient *= 0.8 + 0.45 * abs(facet.y) + 0.1 * facet.y;
         let facing = dot(facet, frame.to_sun);
         let through = material.translucency * vec3f(1.5, 1.5, 0.7) * max(-facing, 0.0);
         direct = 0.2 + 0.5 * direct + 0.5 * max(facing, 0.0) + through;

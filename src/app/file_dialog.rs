@@ -241,8 +241,12 @@ impl FileDialog {
                 &[("As a skin", false), ("Baked into the surface", true)],
             );
             if !self.options.bake {
-                widgets::row(ui, "Most bones", |ui| {
-                    ui.add(DragValue::new(&mut self.options.bones).range(3..=30_000))
+                widgets::row(ui, "Bones", |ui| {
+                    let (mut is_limited, mut most) =
+                        (self.options.bones.is_some(), self.options.bones.unwrap_or(256));
+                    ui.checkbox(&mut is_limited, "At most");
+                    ui.add_enabled(is_limited, DragValue::new(&mut most).range(3..=30_000));
+                    self.options.bones = is_limited.then_some(most);
                 });
             }
         }

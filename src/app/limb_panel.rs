@@ -27,7 +27,7 @@ impl Workbench {
 
     fn limb_list(&mut self, ui: &mut Ui, object: &Object) {
         widgets::heading(ui, "Limbs");
-        ui.horizontal_wrapped(|ui| {
+        let names = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing = egui::vec2(3.0, 3.0);
             for limb in &object.skeleton.limbs {
                 let name: String = limb.name.chars().take(24).collect();
@@ -35,7 +35,10 @@ impl Workbench {
                     self.editor.select(Selection { object: object.id, limb: Some(limb.id), joint: None });
                 }
             }
-        });
+        };
+        if !object.skeleton.limbs.is_empty() {
+            ui.horizontal_wrapped(names);
+        }
         ui.horizontal(|ui| match self.editor.tool() {
             Tool::AddLimb => {
                 self.command_button(ui, "Make the limb", Command::Confirm);
@@ -77,7 +80,7 @@ impl Workbench {
             self.command_button(ui, "Reset limb", Command::ResetLimb);
             match object.brings_limbs() {
                 true => self.command_button(ui, "Parent", Command::SelectParent),
-                false => self.command_button(ui, "Copy across", Command::CopyToTwin),
+                false => self.command_button(ui, "To twin", Command::CopyToTwin),
             }
         });
     }

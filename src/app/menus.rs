@@ -24,7 +24,7 @@ fn purpose_of(tool: Tool) -> &'static str {
 
 impl Workbench {
     pub(super) fn menu_bar(&mut self, ui: &mut Ui) {
-        ui.add_space(2.0);
+        ui.add_space(4.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
@@ -42,7 +42,6 @@ impl Workbench {
             ui.add_space(18.0);
             action::TOOLS.iter().for_each(|entry| self.tool_button(ui, entry));
         });
-        ui.add_space(1.0);
     }
 
     fn items(&mut self, ui: &mut Ui, entries: &[Entry]) {

@@ -5,6 +5,7 @@
 mod action;
 mod dialogs;
 mod file_dialog;
+mod input;
 mod limb_panel;
 mod menus;
 mod object_panel;

@@ -7,8 +7,18 @@ use egui::{Align2, FontId, Sense, Shape, Ui, pos2, vec2};
 use std::sync::Arc;
 
 impl Workbench {
-    pub(super) fn timeline(&mut self, ui: &mut Ui) {
-        ui.add_space(3.0);
+    /// It lies over the viewport, so that the picture stays put when it appears.
+    pub(super) fn timeline(&mut self, ui: &Ui, viewport: egui::Rect) {
+        let area = egui::Area::new(egui::Id::unique("timeline"))
+            .pivot(Align2::LEFT_BOTTOM)
+            .fixed_pos(viewport.left_bottom() + vec2(8.0, -8.0));
+        area.show(ui.ctx(), |ui| {
+            ui.set_width(viewport.width() - 16.0);
+            egui::Frame::popup(ui.style()).show(ui, |ui| self.transport(ui));
+        });
+    }
+
+    fn transport(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             self.command_button(
                 ui,
@@ -28,7 +38,6 @@ impl Workbench {
             }
             self.ruler(ui);
         });
-        ui.add_space(1.0);
     }
 
     fn ruler(&mut self, ui: &mut Ui) {

@@ -1,11 +1,9 @@
-//! The viewport: the pointer goes to the editor; the picture, the handles and the axes come back.
+//! The viewport: the picture, with the handles and the axes over it.
 
 use super::Workbench;
 use super::theme::{AXES, HALO, color_of};
-use crate::editor::{Button, Command, Figure, Keys, Mark};
-use egui::{
-    Align2, Color32, Event, FontId, Painter, PointerButton, Pos2, Rect, Sense, Shape, Stroke, Ui, pos2, vec2,
-};
+use crate::editor::{Command, Figure, Mark};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Sense, Shape, Stroke, Ui, pos2, vec2};
 use glam::{Vec2, Vec3};
 
 impl Workbench {
@@ -19,8 +17,10 @@ impl Workbench {
             self.editor.run(Command::Frame);
             self.editor.view.camera.distance /= zoom;
         }
-        let gizmo = Rect::from_center_size(rect.left_bottom() + vec2(52.0, -52.0), vec2(84.0, 84.0));
-        self.take_pointer(ui, rect, gizmo, &response);
+        self.viewport = rect;
+        if let Some(at) = response.interact_pointer_pos().filter(|_| response.double_clicked()) {
+            self.editor.double_click(self.place_of(at));
+        }
         let painter = ui.painter_at(rect);
         if let Some(picture) = self.picture {
             painter.image(picture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
@@ -41,52 +41,22 @@ impl Workbench {
             painter.rect_filled(place.expand(4.0), 4, HALO);
             painter.galley(place.min, text, Color32::WHITE);
         }
-        self.axis_gizmo(ui, gizmo);
+        self.axis_gizmo(ui, self.gizmo());
         self.notices(ui, rect);
+        if self.shows_timeline {
+            self.timeline(ui, rect);
+        }
     }
 
-    /// Events are taken one by one, since a slow frame may hold a whole drag.
-    fn take_pointer(&mut self, ui: &Ui, rect: Rect, gizmo: Rect, response: &egui::Response) {
-        let place = |at: Pos2| Vec2::new(at.x - rect.min.x, at.y - rect.min.y);
-        let keys = |held: egui::Modifiers| Keys { shift: held.shift, ctrl: held.command, alt: held.alt };
-        let is_covered = self.dialog.is_some() || egui::Popup::is_any_open(ui.ctx());
-        let is_open = |at: Pos2| {
-            !is_covered
-                && rect.contains(at)
-                && !gizmo.contains(at)
-                && ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id())
-        };
-        let (events, held) = ui.input(|input| (input.events.clone(), keys(input.modifiers)));
-        for (nth, event) in events.iter().enumerate() {
-            let is_superseded =
-                matches!(events.get(nth + 1), Some(Event::PointerMoved(_))) && self.editor.skips_moves();
-            match *event {
-                Event::PointerMoved(at) if !is_superseded => {
-                    self.editor.point_at((self.editor.is_pressed() || is_open(at)).then(|| place(at)), held)
-                }
-                Event::PointerGone if !self.editor.is_pressed() => self.editor.point_at(None, held),
-                Event::PointerButton { pos, button, pressed: true, modifiers } if is_open(pos) => {
-                    let button = if button == PointerButton::Primary { Button::Left } else { Button::Other };
-                    self.editor.press(place(pos), button, keys(modifiers));
-                }
-                Event::PointerButton { pressed: false, .. } | Event::WindowFocused(false) => {
-                    self.editor.release()
-                }
-                Event::MouseWheel { unit, delta, .. } => {
-                    let notches = if unit == egui::MouseWheelUnit::Point { delta.y / 50.0 } else { delta.y };
-                    if let Some(at) = response.hover_pos() {
-                        self.editor.zoom(1.15f32.powf(notches.clamp(-8.0, 8.0)), place(at));
-                    }
-                }
-                Event::Zoom(factor) => {
-                    response.hover_pos().into_iter().for_each(|at| self.editor.zoom(factor, place(at)))
-                }
-                _ => {}
-            }
-        }
-        if let Some(at) = response.interact_pointer_pos().filter(|_| response.double_clicked()) {
-            self.editor.double_click(place(at));
-        }
+    pub(super) fn place_of(&self, at: Pos2) -> Vec2 {
+        Vec2::new(at.x - self.viewport.min.x, at.y - self.viewport.min.y)
+    }
+
+    pub(super) fn gizmo(&self) -> Rect {
+        Rect::from_center_size(
+            self.viewport.left_bottom() + vec2(52.0, if self.shows_timeline { -100.0 } else { -52.0 }),
+            vec2(84.0, 84.0),
+        )
     }
 
     /// The selected model's own axes. A click on one looks along it.

@@ -46,7 +46,10 @@ pub fn vector(
         (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
         let mut changed = false;
         for part in value.as_mut() {
-            let mut shown = *part * scale + 0.0;
+            // What rounds to nothing would show as "-0".
+            let mut shown = Some(*part * scale)
+                .filter(|shown| shown.abs() >= 0.5 / 10f32.powi(decimals as i32))
+                .unwrap_or(0.0);
             let field =
                 DragValue::new(&mut shown).speed(speed).range(range.clone()).clamp_existing_to_range(false);
             if ui.add_sized([54.0, 21.0], field.max_decimals(decimals)).changed() && shown.is_finite() {

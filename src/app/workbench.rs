@@ -1,17 +1,19 @@
 //! The layout, and the state of the interface that is not the editor's.
 
-use super::action::{self, Action};
+use super::action::Action;
 use super::dialogs::Dialog;
 use super::settings::Settings;
-use crate::editor::{Command, Editor};
+use crate::editor::Editor;
 use crate::render::{Backdrop, Gpu, Look, Quality, Style, Tint};
-use egui::{CentralPanel, Event, Key, Panel, Ui};
+use egui::{CentralPanel, Panel, Ui};
 use std::time::Duration;
 
 /// The whole interface, with no window.
 pub struct Workbench {
     /// What it shows and changes.
     pub editor: Editor,
+    /// Where the picture is, in points.
+    pub viewport: egui::Rect,
     /// The scene's picture, which whoever shows the workbench draws.
     pub(super) picture: Option<egui::TextureId>,
     /// For saved pictures. With none they are drawn on the CPU.
@@ -27,7 +29,9 @@ pub struct Workbench {
     /// The zoom at which to frame the scene, once the viewport has a size.
     pub(super) framing: Option<f32>,
     pub(super) recipe_panel: super::recipe_panel::RecipePanel,
-    was_typing: bool,
+    pub(super) was_typing: bool,
+    /// Where the pointer was last, while it is over the picture.
+    pub(super) pointer: Option<egui::Pos2>,
     /// The time of the last frame, if things were moving then.
     last_moment: Option<f64>,
 }
@@ -49,6 +53,8 @@ impl Workbench {
             framing: None,
             recipe_panel: Default::default(),
             was_typing: false,
+            pointer: None,
+            viewport: egui::Rect::NOTHING,
             last_moment: None,
         }
     }
@@ -68,16 +74,14 @@ impl Workbench {
         if self.dialog.is_none() && !self.editor.entries.is_empty() {
             self.dialog = Some(Dialog::Entries(std::mem::take(&mut self.editor.entries)));
         }
-        self.take_keys_and_files(ui);
+        self.take_input(ui);
         let now = ui.input(|input| input.time);
         self.editor.advance(self.last_moment.map_or(0.0, |last| (now - last).min(0.25) as f32));
 
         Panel::top("menus").show(ui, |ui| self.menu_bar(ui));
         Panel::bottom("status").show(ui, |ui| self.status_line(ui));
         Panel::right("selection").resizable(false).exact_size(276.0).show(ui, |ui| self.selection_panel(ui));
-        if self.shows_timeline {
-            Panel::bottom("timeline").show(ui, |ui| self.timeline(ui));
-        }
+
         self.text_panel(ui);
         CentralPanel::no_frame().show(ui, |ui| self.viewport(ui));
         self.show_dialog(ui.ctx());
@@ -92,33 +96,6 @@ impl Workbench {
             ui.ctx().request_repaint();
         } else if self.editor.busy_with().is_some() {
             ui.ctx().request_repaint_after(Duration::from_millis(120));
-        }
-    }
-
-    fn take_keys_and_files(&mut self, ui: &Ui) {
-        let dropped: Vec<_> =
-            ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-        self.editor.take_dropped(dropped);
-        let is_free = self.dialog.is_none() && !egui::Popup::is_any_open(ui.ctx());
-        self.editor.comparing = is_free && !self.was_typing && ui.input(|input| input.key_down(Key::C));
-        let mut actions = Vec::new();
-        ui.input_mut(|input| {
-            input.events.retain(|event| {
-                let &Event::Key { key, pressed: true, modifiers, .. } = event else { return true };
-                // Esc must work while Ctrl is held for snapping.
-                let action =
-                    action::of_key(key, if key == Key::Escape { Default::default() } else { modifiers });
-                let is_for_files = |action: &Action| modifiers.command && !matches!(action, Action::Run(_));
-                let action = action.filter(|action| is_free && (!self.was_typing || is_for_files(action)));
-                // A key with nothing to do is left to egui, so that Tab and Enter still work the panels.
-                action.filter(|action| self.can(action)).map(|action| actions.push(action)).is_none()
-            });
-        });
-        for action in actions {
-            if action == Action::Run(Command::NextSolid) {
-                ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
-            }
-            self.act(action);
         }
     }
 

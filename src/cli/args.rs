@@ -143,9 +143,9 @@ pub struct Output {
     /// In glTF, write withy's limbs in place of the source's own skin and clips
     #[arg(long, conflicts_with = "bake", help_heading = "Models")]
     pub replace_rig: bool,
-    /// The most bones in an object's skin
-    #[arg(long, default_value_t = 256, value_parser = clap::value_parser!(u16).range(3..=30_000), help_heading = "Models")]
-    pub bones: u16,
+    /// The most bones in an object's skin [default: 256, or more if the pose needs them]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(3..=30_000), help_heading = "Models")]
+    pub bones: Option<u16>,
 
     /// [default: 1280x720, and 640x480 for a GIF]
     #[arg(long, value_name = "WxH", value_parser = resolution, help_heading = "Pictures")]

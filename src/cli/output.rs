@@ -102,7 +102,7 @@ fn adapter(stage: &Stage, options: &Output, quality: Quality) -> Result<Option<G
 fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> Result<()> {
     let Output { bake, replace_rig, overwrite, .. } = *options;
     let mut choices =
-        ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.into() };
+        ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.map(usize::from) };
     let file_unit = Export::new(stage, format, &choices)?.convention.metres_per_unit;
     choices.height =
         options.height.map(|(number, unit)| number * unit.map_or(1.0, |metres| metres / file_unit));

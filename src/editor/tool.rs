@@ -66,6 +66,11 @@ impl Editor {
             return "Drop a model on the window, or pick something from the Add menu.";
         };
         let has_limbs = self.selected_rig().is_some_and(|rig| !rig.limbs.is_empty());
+        let joints = self
+            .selected_limb()
+            .zip(self.selected_rig())
+            .map_or(0, |((_, index), rig)| rig.limbs[index].joints.len());
+        let has_rings = self.selection.joint.is_some_and(|joint| joint + 1 < joints);
         let has_limb = self.selected_limb().is_some();
         match self.tool {
             _ if self.is_dragging() => "Hold Ctrl for steps of 15°. Esc cancels.",
@@ -85,7 +90,7 @@ impl Editor {
             _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
             _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",
             _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
-            Tool::Pose if self.selection.joint.is_some() => "Drag a joint to move it, or a ring to turn it.",
+            Tool::Pose if has_rings => "Drag a joint to move it, or a ring to turn it.",
             Tool::Pose => "Drag a dot to pose its limb. Drag anywhere else to orbit.",
             Tool::Bend => "Drag a limb's tip to curl it.",
             Tool::Rotate => "Drag a limb's tip to swing it about its root.",

@@ -22,13 +22,13 @@ pub struct ExportOptions {
     pub overwrite: bool,
     /// Scale the result to this height, in the units of the file written.
     pub height: Option<f32>,
-    /// The most bones in an object's skin.
-    pub bones: usize,
+    /// The most bones in an object's skin. By default 256, or more if it takes more to follow the pose.
+    pub bones: Option<usize>,
 }
 
 impl Default for ExportOptions {
     fn default() -> Self {
-        Self { bake: false, replace_rig: false, overwrite: false, height: None, bones: 256 }
+        Self { bake: false, replace_rig: false, overwrite: false, height: None, bones: None }
     }
 }
 
@@ -123,6 +123,14 @@ impl<'a> Export<'a> {
             (
                 any(&|object, _| object.has_particles()),
                 "moving particles are left out; a GIF or a project keeps them".to_owned(),
+            ),
+            (
+                !flat
+                    && any(&|object, rig| {
+                        object.animation.keys.iter().any(|key| key.pose.pulls != object.pose.pulls)
+                            || rig.limbs.is_empty() && object.animation.duration() > 0.0
+                    }),
+                "a skin cannot vary pulls from key to key, so they stay as they are now".to_owned(),
             ),
             (drops_own_rig, "the source's own skin and animation clips are left out".to_owned()),
             (

@@ -47,7 +47,7 @@ pub fn box_dimension(mesh: &Mesh) -> f64 {
     let detail =
         median(mesh.triangles.iter().step_by(mesh.triangles.len() / 5000 + 1).map(scaled).map(longest));
     let finest =
-        detail.map_or((mesh.positions.len() as f32).sqrt() / 8.0, |edge| 1.4 / edge).clamp(27.0, 256.0);
+        detail.map_or((mesh.positions.len() as f32).sqrt() / 8.0, |edge| 0.5 / edge).clamp(27.0, 100.0);
     let count = |sides: f32| {
         let (row, mut touched) = (sides.ceil() as usize, vec![false; (sides.ceil() as usize).pow(3)]);
         let mut touch = |point: Vec3| {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 /// With no level given, the deepest is taken that has at most this many symbols.
-const PLEASANT_SYMBOLS: f64 = 20_000.0;
+const PLEASANT_SYMBOLS: f64 = 12_000.0;
 const MOST_SYMBOLS: f64 = 1_500_000.0;
 /// Fractint's sixteen colours, made to show on a pale ground.
 const PALETTE: [u32; 16] = [
@@ -108,7 +108,7 @@ impl System {
         let [level, most] = [(PLEASANT_SYMBOLS, 12), (MOST_SYMBOLS, 100)]
             .map(|(symbols, steps)| grammar.most_steps(symbols, steps));
         let header = format!(
-            "axiom: F\nlevel = {} in 0..{most}\nwood = lines\nthickness = 0.0011\nfit = 2\npipe = 0\nleaf = none\nshade = 0\nbark_color = #ffffff\ntriangles = 20000000",
+            "axiom: F\nlevel = {} in 0..{most}\nwood = lines\nthickness = 0.0016\nfit = 2\npipe = 0\nleaf = none\nshade = 0\nbark_color = #ffffff\ntriangles = 20000000",
             level.max(1).min(most)
         );
         let params = Grammar::parse(&header, &recipe.settings)?.params;

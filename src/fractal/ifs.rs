@@ -77,8 +77,7 @@ pub fn build(recipe: &Recipe, params: &Params) -> Result<Mesh> {
     let peaks: Vec<f32> = (1..maps.len())
         .map(|count| maps[..count].iter().map(|map| map.bound).fold(f32::MIN, f32::max))
         .collect();
-    let likeliest =
-        (0..maps.len()).max_by(|&a, &b| chance(&maps, a).total_cmp(&chance(&maps, b))).unwrap_or(0);
+    let shares: Vec<f32> = (0..maps.len()).map(|nth| rarity(&maps, nth)).collect();
     let (mut positions, mut colors): (Vec<Vec3>, Vec<[u8; 4]>) =
         (bytemuck::zeroed_vec(count), bytemuck::zeroed_vec(count));
     let run = |(nth, (positions, colors)): (usize, (&mut [Vec3], &mut [[u8; 4]]))| {
@@ -89,7 +88,7 @@ pub fn build(recipe: &Recipe, params: &Params) -> Result<Mesh> {
             let picked = peaks.iter().filter(|&&peak| peak <= draw).count();
             point = maps[picked].affine.transform_point3a(point);
             // The colour says how lately a rarer map was taken.
-            tone = 0.72 * tone + if picked == likeliest { 0.0 } else { 0.28 * 420.0 };
+            tone = 0.72 * tone + 0.28 * 400.0 * shares[picked];
             (point, tone)
         };
         (0..200).for_each(|_| _ = next());
@@ -108,6 +107,9 @@ pub fn build(recipe: &Recipe, params: &Params) -> Result<Mesh> {
     Ok(Mesh::cloud(positions, colors))
 }
 
-fn chance(maps: &[Map], nth: usize) -> f32 {
-    maps[nth].bound - nth.checked_sub(1).map_or(0.0, |before| maps[before].bound)
+/// From 0 for the likeliest map to 1 for the rarest; alike ones go by their order.
+fn rarity(maps: &[Map], nth: usize) -> f32 {
+    let chance = |nth: usize| maps[nth].bound - nth.checked_sub(1).map_or(0.0, |before| maps[before].bound);
+    let likelier = (0..maps.len()).filter(|&other| (chance(other), nth) > (chance(nth), other)).count();
+    (likelier as f32 / (maps.len() - 1).max(1) as f32).powf(chance(nth).clamp(0.3, 1.0) * 1.5)
 }

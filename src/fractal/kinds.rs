@@ -81,7 +81,7 @@ pub static KINDS: [Kind; 23] = [
         "terrain",
         Random,
         &[
-            "level = 8 in 1..11\nH = 0.95 in 0.0..1\nheight = 0.2 in 0.0..1\nsize = 130 in 1.0..5000\nsnow = 0.1 in 0.0..1",
+            "level = 8 in 1..11\nH = 1 in 0.0..1\nheight = 0.15 in 0.0..1\nsize = 150 in 1.0..5000\nsnow = 0.1 in 0.0..1",
         ],
     ),
     kind(
@@ -95,7 +95,7 @@ pub static KINDS: [Kind; 23] = [
         "fire",
         Particles,
         &[
-            "rate = 14000 in 10..600000\nlife = 1 in 0.2..2\nspeed = 0.5 in 0.0..3\nspread = 0.2 in 0.0..2\nradius = 0.24 in 0.02..1\nswirl = 1 in 0.0..3\ngrain = 1 in 0.1..4\ncolor = #ffd23c\nsecond_color = #e02800",
+            "rate = 16000 in 10..500000\nlife = 1.15 in 0.2..2\nspeed = 0.5 in 0.0..3\nspread = 0.12 in 0.0..2\nradius = 0.24 in 0.02..1\nswirl = 1 in 0.0..3\ngrain = 1 in 0.1..4\ncolor = #ffc838\nsecond_color = #e02800",
         ],
     ),
     kind(

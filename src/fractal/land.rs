@@ -145,7 +145,13 @@ fn landscape(heights: &[f32], rows: usize, size: f32, relief: f32, snow: f32) ->
         mesh.positions.extend(corners);
         mesh.normals.extend([crate::mesh::face_normal([corners[0], corners[2], corners[3]]); 4]);
         mesh.colors.extend(corners.map(|corner| {
-            bytes_from_linear((earth * (0.8 + 0.7 * corner.y / (relief * size).max(0.1 * size))).extend(1.0))
+            match rows {
+                // A ridge is seen from the side, so its wall is its face.
+                2 if corner.y >= 0.0 => bytes_from_linear(
+                    stone.lerp(white, ramp(corner.y / (relief * size), 0.35, 0.95)).extend(1.0),
+                ),
+                _ => bytes_from_linear((if rows == 2 { lush * 0.4 } else { earth }).extend(1.0)),
+            }
         }));
         mesh.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
     };

@@ -46,11 +46,12 @@ impl Emitter {
 
     /// Roughly where its particles go, given the box around its own mesh.
     pub fn reach(&self, mesh: Bounds) -> Bounds {
-        let flight = self.velocity * self.life * 0.75 + self.gravity * (self.life * 0.75).powi(2) / 2.0;
+        let seconds = 0.85 * self.life;
+        let flight = self.velocity * seconds + self.gravity * seconds * seconds / 2.0;
         match self.bounce > 0.0 {
             true => mesh,
             false if self.points > 0 => {
-                mesh.union(Bounds { min: mesh.min + flight / 2.0, max: mesh.max + flight / 2.0 })
+                mesh.union(Bounds { min: mesh.min + flight / 4.0, max: mesh.max + flight / 4.0 })
             }
             false => {
                 mesh.union(Bounds { min: self.center - self.extent, max: self.center + self.extent + flight })

@@ -148,7 +148,7 @@ impl<'a> Rewriter<'a> {
                 return self.write(&rule.successor, &bound, key, steps - 1);
             }
         }
-        self.written.values.extend(values.iter().copied());
+        values.iter().for_each(|&value| self.written.values.push(value));
         self.written.modules.push(Module { symbol, end: self.written.values.len() as u32, key });
         Ok(())
     }

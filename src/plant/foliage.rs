@@ -86,7 +86,7 @@ impl<'a> Foliage<'a> {
             );
             // A crown shades as one rounded mass when its normals lean outward.
             let normal = (facing * 0.7 + outward + Vec3::Y * 0.25).normalize_or(facing);
-            let hue = Vec3::new(0.22, 0.06, -0.15) * (warmth + 0.5 * traits.y) + 0.16 * traits.z - 0.2;
+            let hue = Vec3::new(0.22, 0.06, -0.15) * (warmth + 0.5 * traits.y) + 0.26 * traits.z - 0.2;
             let tint = tuft.tint * (1.0 + self.variety * hue) * self.dimmed(open);
             let (first, color) = (out.next_vertex(), bytes_from_linear(tint.extend(1.0)));
             for ((&position, &uv), &own) in leaf.positions.iter().zip(&leaf.uvs).zip(&leaf.colors) {

@@ -20,7 +20,7 @@ impl Grammar {
         if text.len() > MAX_CHARACTERS {
             bail!("a grammar may have at most {MAX_CHARACTERS} characters");
         }
-        let (mut reads_age, mut words, mut axiom) = (false, Vec::new(), None);
+        let (mut reads_age, mut words, mut axiom, mut own) = (false, Vec::new(), None, Vec::new());
         for (cursor, is_own) in
             statements(&defaults).map(|s| (s, false)).chain(statements(&text).map(|s| (s, true)))
         {
@@ -30,7 +30,10 @@ impl Grammar {
                 }
                 Some((name, rest)) if name == "axiom" => axiom = Some(rest),
                 Some((name, rest)) if name == "ignore" => grammar.ignored.extend(&rest.text[rest.at..]),
-                Some((name, mut rest)) => reads_age |= grammar.define(name, &mut rest, is_own, settings)?,
+                Some((name, mut rest)) => {
+                    own.extend(is_own.then(|| name.clone()));
+                    reads_age |= grammar.define(name, &mut rest, is_own, settings)?;
+                }
                 None if arrow(&cursor).is_some() => words.push(cursor),
                 None => {
                     return cursor.fail(
@@ -49,8 +52,13 @@ impl Grammar {
         let mut scope = Scope::new(&grammar.params);
         grammar.axiom = word(&mut axiom, &mut scope)?;
         axiom.finish()?;
+        // The textbook calls the steps n.
+        let steps = ["steps", "iterations", "n"]
+            .into_iter()
+            .find(|&name| own.iter().any(|own| own == name) || settings.contains_key(name));
         let share = if reads_age || scope.reads_age { 1.0 } else { grammar.params.exact("age") };
-        grammar.steps = (grammar.params.exact("steps") * share).round().clamp(0.0, 3000.0) as usize;
+        grammar.steps =
+            (grammar.params.exact(steps.unwrap_or("steps")) * share).round().clamp(0.0, 3000.0) as usize;
         // As in the textbook, a rule with a context counts before one with none.
         grammar
             .rules
@@ -189,7 +197,7 @@ fn heading<'a>(cursor: &Cursor<'a>) -> Option<(String, Cursor<'a>)> {
     let name = match name.to_lowercase().as_str() {
         "axiom" | "ω" => "axiom".into(),
         "δ" | "angle" => "angle".into(),
-        "steps" | "iterations" => "steps".into(),
+        "steps" => "steps".into(),
         _ => name,
     };
     Some((name, rest))

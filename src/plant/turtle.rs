@@ -44,8 +44,8 @@ impl Turtle {
 }
 
 pub fn follow(word: &Word, params: &Params) -> Result<Sketch> {
-    let [step, angle, jitter, thinning, foliage] =
-        ["step", "angle", "jitter", "thinning", "foliage"].map(|name| params.exact(name));
+    let [step, angle, jitter, thinning, foliage, floor] =
+        ["step", "angle", "jitter", "thinning", "foliage", "floor"].map(|name| params.exact(name));
     let end_leaves =
         if word.symbols().any(|(symbol, _)| symbol == '~') { 0.0 } else { params.exact("end_leaves") };
     let (pieces, has_leaves) =
@@ -88,6 +88,9 @@ pub fn follow(word: &Word, params: &Params) -> Result<Sketch> {
         match symbol {
             'F' | 'f' | 'G' => {
                 let (from, by) = (turtle.position, turtle.frame * DVec3::Y * value(0, step).clamp(-1e9, 1e9));
+                if by.y < 0.0 && from.y + by.y < floor {
+                    continue;
+                }
                 turtle.position += by;
                 if symbol == 'f' && polygons.is_empty() {
                     pen.lift();

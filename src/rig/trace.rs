@@ -118,8 +118,9 @@ fn at_bends(line: &[Vec3], tolerance: f32) -> Vec<Vec3> {
             _ => break,
         }
     }
-    if kept.len() == 2 {
-        kept.insert(1, line.len() / 2);
+    // A straight knee shows no bend, and without a joint there a reach would fold the ankle.
+    if let Some(long) = kept.windows(2).position(|ends| ends[1] - ends[0] > line.len() * 6 / 10) {
+        kept.insert(long + 1, (line.len() / 2).clamp(kept[long] + 7, kept[long + 1] - 7));
     }
     kept.into_iter().map(|i| line[i]).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::accessor::{F32, INDEX_DATA, U16, U32, VERTEX_DATA};
 use super::armature;
-use super::document::{Document, append, list, members, resolve, take};
+use super::document::{Document, append, index, list, members, resolve, take};
 use super::placed::{Placed, normal_matrix};
 use super::skin::Skin;
 use crate::Result;
@@ -83,7 +83,14 @@ impl Writer<'_> {
             object.animation.keys.iter().step_by(object.animation.keys.len() / 16 + 1).map(|key| key.seconds);
         let poses: Vec<Pose> =
             even.chain(keyed).map(|time| object.pose_at(time)).chain([object.pose.clone()]).collect();
-        let skin = Skin::fit(rig, &rest.positions, &poses, self.export.options.bones.clamp(1, 30_000));
+        let fit = |budget: usize| Skin::fit(rig, &rest.positions, &poses, budget.clamp(1, 30_000));
+        let mut skin = fit(self.export.options.bones.unwrap_or(256));
+        // Engines like few bones, but a tree in the wind cannot always do with so few.
+        for budget in [1024, 4096].into_iter().filter(|_| self.export.options.bones.is_none()) {
+            if skin.error > 0.004 && skin.bone_count() > budget / 5 {
+                skin = fit(budget);
+            }
+        }
         self.report = Report {
             bones: self.report.bones + skin.bone_count(),
             skin_error: self.report.skin_error.max(skin.error),
@@ -211,7 +218,7 @@ impl Writer<'_> {
             );
         }
         if self.export.leaves_untouched(object, rig) {
-            return Ok(());
+            return placed.iter().try_for_each(|placed| self.mend_weights(placed));
         }
         ["skins", "animations"].into_iter().for_each(|kind| drop(take(&mut self.document.json, kind)));
         members(&mut self.document.json, "/nodes")
@@ -256,6 +263,31 @@ impl Writer<'_> {
         self.document.keep_used("meshes", |json, visit| {
             members(json, "/nodes").into_iter().filter_map(|node| node.get_mut("mesh")).for_each(visit)
         });
+        Ok(())
+    }
+
+    /// Exporters leave weights that do not sum to 1, which glTF forbids.
+    fn mend_weights(&mut self, placed: &Placed) -> Result<()> {
+        let weights = placed
+            .attribute::<4>(&self.document, "WEIGHTS_0")?
+            .filter(|_| placed.primitive["attributes"].get("WEIGHTS_1").is_none());
+        let weights: Vec<Vec4> = weights.into_iter().flatten().map(Vec4::from).collect();
+        if weights.iter().any(|weights| (weights.element_sum() - 1.0).abs() > 2e-7) {
+            let mended: Vec<Vec4> = weights
+                .iter()
+                .map(|&weights| {
+                    Some(weights / weights.element_sum())
+                        .filter(|mended| mended.is_finite())
+                        .unwrap_or(Vec4::X)
+                })
+                .collect();
+            let (accessor, mesh) = (
+                self.document.push_accessor(&mended, F32, "VEC4", VERTEX_DATA),
+                index(&self.document.json["nodes"][placed.node]["mesh"]),
+            );
+            self.document.json["meshes"][mesh.unwrap_or_default()]["primitives"][placed.nth]["attributes"]
+                ["WEIGHTS_0"] = accessor.into();
+        }
         Ok(())
     }
 

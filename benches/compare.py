@@ -1,0 +1,123 @@
+"""Time withy beside Blender, F3D and ez-tree in one run, and print the table.
+
+    benches/compare [MODEL POSE.toml] [--levels 0 2]
+
+Each level splits every triangle of MODEL in four. `benches/compare` installs the peers and runs this.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = ROOT / "benches" / "peers"
+WITHY = str(ROOT / "target" / "release" / "withy")
+FORMATS = ["obj", "ply", "stl", "glb"]
+
+
+def printed(*command: object, cwd: Path | None = None) -> str:
+    words = [str(word) for word in command]
+    return subprocess.run(words, check=True, capture_output=True, text=True, cwd=cwd).stdout
+
+
+def last_json(*command: object) -> Any:
+    return json.loads([line for line in printed(*command).splitlines() if line.startswith("{")][-1])
+
+
+def whole_process(*command: object) -> tuple[float, float]:
+    """The median milliseconds of five runs, and the peak megabytes."""
+    times, peak = [], 0.0
+    for _ in range(5):
+        start = time.perf_counter()
+        process = subprocess.Popen([str(word) for word in command])
+        _, status, usage = os.wait4(process.pid, 0)
+        times.append((time.perf_counter() - start) * 1e3)
+        if status:
+            sys.exit(f"{command} failed")
+        peak = max(peak, usage.ru_maxrss / 1024)
+    return statistics.median(times), peak
+
+
+def row(work: str, own: float, peer: str, theirs: float) -> None:
+    print(f"| {work} | {own:.4g} | {peer} | {theirs:.5g} | {theirs / own:.1f}x |", flush=True)
+
+
+def whole_model_pose(model: Path, path: Path) -> Path:
+    """A limb along the model's longest side, whose twist moves every vertex."""
+    info = last_json(WITHY, "info", model, "--json")
+    low, high = info["min"], info["max"]
+    long = max(range(3), key=lambda axis: high[axis] - low[axis])
+    joints = [
+        [low[axis] + (high[axis] - low[axis]) * (share if axis == long else 0.5) for axis in range(3)]
+        for share in (-0.02, 0.5, 1.0)
+    ]
+    path.write_text(
+        f'[[limb]]\nname = "all"\nregion = "all"\njoints = {joints}\n'
+        '[[edit]]\nlimb = "all"\nop = "turn"\njoint = 0\naxis = [1, 1, 1]\ndegrees = 40\n'
+    )
+    return path
+
+
+def compare_posing(source: Path, pose: Path, level: int, folder: Path, tools: Path) -> None:
+    files = {kind: folder / f"model.{kind}" for kind in FORMATS}
+    printed(sys.executable, PEERS / "enlarge.py", source, level, *files.values())
+    model = files["obj"]
+    own = json.loads(printed(WITHY, "bench", model, pose))
+    whole = json.loads(printed(WITHY, "bench", model, whole_model_pose(model, folder / "all.toml")))
+    blender = last_json(tools / "blender/bin/python", PEERS / "blender_pose.py", model, pose, folder / "b.ply")
+    process_ms, peak = whole_process(WITHY, model, "--pose", pose, "-o", folder / "posed.obj")
+    print(f"\n{own['triangles']:,} triangles, on {own['adapter']}\n")
+    print("| Work | withy, ms | Peer | Peer, ms | Ratio |\n|---|---|---|---|---|")
+    row("Bind", own["bind_ms"], "Blender", blender["bind_ms"])
+    row("Load, bind, pose and save", process_ms, "Blender, load and bind", blender["load_ms"] + blender["bind_ms"])
+    row("New pose, CPU", own["pose_cpu_ms"], "Blender", blender["pose_ms"])
+    row("New pose, CPU, every vertex moving", whole["pose_cpu_ms"], "Blender", blender["pose_ms"])
+    row("New pose, shader, every vertex moving", whole["pose_gpu_ms"], "Blender", blender["pose_ms"])
+    frames = []
+    for kind, path in files.items():
+        f3d = last_json("xvfb-run", "-a", sys.executable, PEERS / "f3d_view.py", path, folder / "f3d.png")
+        first_ms, _ = whole_process(WITHY, path, "--quality", "plain", "-o", folder / "withy.png")
+        row(f"{kind.upper()} to first plain picture", first_ms, "F3D", f3d["first_picture_ms"])
+        frames.append(f3d["frame_ms"])
+    row("Plain orbit frame, wgpu", own["frame_ms"], "F3D", frames[0])
+    row("Plain orbit frame, CPU rasterizer", own["frame_cpu_ms"], "F3D", frames[0])
+    print(
+        f"\nA pick takes {own['pick_ms']} ms. Posing the OBJ peaks at {peak:.0f} MB. The shader moves "
+        f"{whole['deform_gb_per_s']} GB/s, and a buffer copy {whole['copy_gb_per_s']} GB/s."
+    )
+
+
+def compare_trees(folder: Path, tools: Path) -> None:
+    presets = [json.loads(line) for line in printed("node", PEERS / "ez_tree.mjs", cwd=tools).splitlines()]
+    theirs = sum(tree["triangles"] for tree in presets) / sum(tree["median_ms"] for tree in presets) / 1e3
+    print(f"\nez-tree builds {theirs:.2f} million triangles a second over its {len(presets)} presets.\n")
+    print("| Species | Triangles | ms | Million a second | Ratio |\n|---|---|---|---|---|")
+    for species in printed(WITHY, "grow", "--list").split():
+        picture = ["--device", "cpu", "--resolution", "8x8", "-o", folder / "tree.png"]
+        runs = [last_json(WITHY, "grow", species, "--json", *picture) for _ in range(9)]
+        took, count = statistics.median(run["grow_ms"] for run in runs), runs[0]["built_triangles"]
+        rate = count / took / 1e3
+        print(f"| {species} | {count:,} | {took:.1f} | {rate:.1f} | {rate / theirs:.1f}x |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", type=Path, default=ROOT / "models/creature.ply")
+    parser.add_argument("pose", nargs="?", type=Path, default=ROOT / "benches/knee.toml")
+    parser.add_argument("--levels", nargs="*", type=int, default=[0, 2])
+    parser.add_argument("--tools", type=Path, required=True, help="where the peers are installed")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for level in options.levels:
+            compare_posing(options.model, options.pose, level, Path(folder), options.tools)
+        compare_trees(Path(folder), options.tools)
+
+
+main()

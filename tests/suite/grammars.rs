@@ -1,0 +1,100 @@
+//! Rewriting, against values that were computed independently.
+
+use withy::plant::{self, Grammar};
+use withy::recipe::Recipe;
+
+fn word(text: &str, steps: usize, seed: u32) -> String {
+    Grammar::parse(&format!("steps = {steps}\n{text}"), &Default::default())
+        .unwrap()
+        .derive(seed)
+        .unwrap()
+        .to_string()
+}
+
+fn counts(word: &str) -> (usize, usize) {
+    (word.len(), word.matches('F').count())
+}
+
+#[test]
+fn deterministic_rules_give_the_right_counts() {
+    assert_eq!(counts(&word("axiom: F--F--F\nF→F+F--F+F", 4, 0)), (1792, 768));
+    assert_eq!(counts(&word("axiom: F\nF→F[+F]F[-F]F", 5, 0)), (7811, 3125));
+    assert_eq!(counts(&word("axiom: F\nF→FF-[-F+F+F]+[+F-F-F]", 4, 0)), (11116, 4096));
+    assert_eq!(counts(&word("axiom: X\nX→F-[[X]+X]+F[+FX]-X\nF→FF", 5, 0)), (6263, 1488));
+}
+
+#[test]
+fn stochastic_rules_have_the_right_mean_and_deviation() {
+    let text = "axiom: F\nF → F[+F]F[-F]F (0.33)\nF → F[+F]F : 0.33\nF → F[-F]F (0.34)";
+    let samples: Vec<f64> = (0..3000).map(|seed| counts(&word(text, 5, seed)).1 as f64).collect();
+    let mean = samples.iter().sum::<f64>() / 3000.0;
+    let deviation = (samples.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 3000.0).sqrt();
+    assert!((mean - 656.76).abs() < 11.0 && (deviation - 197.8).abs() < 8.0, "{mean} {deviation}");
+}
+
+#[test]
+fn parametric_rules_read_as_the_textbook_prints_them() {
+    let text = "ω : B(2)A(4,4)\np1 : A(x,y) : y≤3 → A(2x,x+y)\np2 : A(x,y) : y>3 → B(x)A(x/y,0)\np3 : B(x) : x<1 → C\np4 : B(x) : x≥1 → B(x−1)";
+    assert_eq!(
+        [0, 1, 2, 3, 4].map(|steps| word(text, steps, 0)),
+        ["B(2)A(4,4)", "B(1)B(4)A(1,0)", "B(0)B(3)A(2,1)", "CB(2)A(4,3)", "CB(1)A(8,7)"]
+    );
+}
+
+#[test]
+fn contexts_skip_branches_and_ignored_symbols() {
+    let results = ["0", "1[+F1F1]", "1", "1", "0", "1F1", "0", "0"];
+    let rules: String = results
+        .iter()
+        .enumerate()
+        .map(|(bits, result)| format!("{} < {} > {} -> {result}\n", bits >> 2, bits >> 1 & 1, bits & 1))
+        .collect();
+    let text = format!("axiom: F1F1F1\nignore: +-F\n{rules}* < + > * -> -\n- -> +");
+    assert_eq!(word(&text, 5, 0), "F1F1F1F1[-F0F1]F1");
+    assert_eq!(counts(&word(&text, 30, 0)), (6910, 2501));
+    assert_eq!(
+        word("axiom: A(1)B(2)[X]C(3)D(4)\nA(a)B(b) < C(c) > D(d) -> C(1000a + 100b + 10c + d)", 1, 0),
+        "A(1)B(2)[X]C(1234)D(4)"
+    );
+}
+
+#[test]
+fn a_grammar_reads_alike_however_it_was_saved() {
+    let clean = "höhe = 2 in 1..9\naxiom: A(höhe)\nA(x) -> F(x) [+A(x / 2)]\n";
+    for text in [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace(' ', "\t"),
+        clean.replace('\n', "  # 树 -> x\n\n  "),
+        clean.replace(" [", "\n    ["),
+        clean.replace("axiom:", "Axiom ="),
+    ] {
+        assert_eq!(word(&text, 2, 0), "F(2)[+F(1)[+A(0.5)]]", "{text:?}");
+    }
+    assert_eq!(Grammar::parse("n = 2\naxiom: F", &Default::default()).unwrap().steps, 2);
+}
+
+#[test]
+fn faults_are_refused_with_their_place_or_their_limit() {
+    let deep = format!("axiom: F({}1{})", "(".repeat(5000), ")".repeat(5000));
+    for (text, wanted) in [
+        ("axiom: F\nF -> F[+F", "line 2, column 7: this `[` is never closed"),
+        ("axiom: F]", "line 1, column 9: this `]` closes no `[`"),
+        ("axiom: A(0)\nA(x) -> F F(1 / x)", "line 2, column 11: this divides by zero"),
+        ("axiom: F(lenght)", "line 1, column 10: `lenght` is not defined"),
+        ("axiom: F\nleaf = square", "line 2, column 8: leaf must be one of"),
+        ("axiom: F\nF F", "line 2, column 1: this is neither"),
+        ("F -> FF", "there is no axiom"),
+        ("axiom: X", "draws nothing"),
+        ("steps = 60\naxiom: F\nF -> FF", "4000000 symbols, which is the limit"),
+        ("steps = 60\naxiom: F\nF -> FF\nA < F -> F", "which is the limit"),
+        ("steps = 2000\naxiom: A\nA -> F[A]", "nest more than 1000 deep"),
+        ("steps = 60\naxiom: A(50)\nA(n) : n > 0 -> A(n-1)A(n-1)\nA(n) ->", "operations, which is the limit"),
+        ("steps = 99999\naxiom: F", "the largest that can is 2000"),
+        (&deep, "at most 200 terms"),
+    ] {
+        let error = plant::grow(&Recipe { text: text.into(), ..Recipe::default() }).unwrap_err().to_string();
+        assert!(error.contains(wanted), "{error}");
+    }
+}

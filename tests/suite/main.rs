@@ -1,0 +1,21 @@
+//! The tests that go through withy's public interfaces. They are one program, so that it links once.
+
+mod cli;
+mod dirty;
+mod editor;
+mod formats;
+mod fractals;
+mod fuzz;
+mod grammars;
+mod jobs;
+mod layers;
+mod ops;
+mod panels;
+mod plants;
+mod projects;
+mod properties;
+mod support;
+mod trial;
+mod twins;
+#[cfg(target_os = "linux")]
+mod window;

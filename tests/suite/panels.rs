@@ -1,0 +1,122 @@
+//! The interface with no window: what its panels hold and where. `UPDATE_SNAPSHOTS=1` rewrites the snapshots.
+
+use crate::support::*;
+use egui::accesskit::Role;
+use egui::{Key, Modifiers, Rect};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use withy::app::Workbench;
+use withy::editor::{Command, Editor};
+use withy::scene::Stage;
+
+pub fn bench(stage: Stage, size: [f32; 2], scale: f32) -> Harness<'static, Workbench> {
+    let workbench = Workbench::new(Editor::new(stage, None, glam::Vec2::ONE));
+    // The harness's own frame has a margin that the window lacks.
+    let whole = |ui: &mut egui::Ui, workbench: &mut Workbench| {
+        let rect = ui.ctx().content_rect();
+        ui.set_clip_rect(rect);
+        ui.scope_builder(egui::UiBuilder::new().max_rect(rect), |ui| workbench.show(ui));
+    };
+    let mut harness = Harness::builder()
+        .with_accessibility_check(false)
+        .with_size(size)
+        .with_pixels_per_point(scale)
+        .build_ui_state(whole, workbench);
+    harness.state_mut().editor.run(Command::Frame);
+    harness.run_steps(2);
+    harness
+}
+
+fn click(harness: &mut Harness<Workbench>, label: &str) {
+    harness.get_all_by_label(label).last().unwrap().click();
+    harness.run_steps(2);
+    harness.state_mut().editor.settle();
+    harness.run_steps(3);
+}
+
+fn press(harness: &mut Harness<Workbench>, modifiers: Modifiers, key: Key) {
+    harness.key_press_modifiers(modifiers, key);
+    harness.run_steps(4);
+}
+
+/// The controls and labels, a line each, after checking that each is in the window and clear of the others.
+fn layout(harness: &Harness<Workbench>, is_dialog: bool) -> String {
+    let (window, mut placed) = (harness.ctx.content_rect(), Vec::<(Rect, String)>::new());
+    let roles = [
+        Role::Button,
+        Role::CheckBox,
+        Role::ComboBox,
+        Role::Label,
+        Role::Slider,
+        Role::SpinButton,
+        Role::TextInput,
+        Role::ColorWell,
+    ];
+    let scale = harness.ctx.pixels_per_point();
+    let covered = harness
+        .ctx
+        .memory(|memory| memory.top_modal_layer().and_then(|layer| memory.area_rect(layer.id)))
+        .filter(|_| is_dialog);
+    for node in harness.query_all_by(|node| roles.contains(&node.role())) {
+        let (rect, node) = (node.rect() / scale, node.accesskit_node());
+        // Paths differ from machine to machine.
+        let text =
+            node.label().or(node.value().filter(|_| node.role() != Role::TextInput)).unwrap_or_default();
+        if covered.is_none_or(|dialog| dialog.contains_rect(rect)) {
+            placed.push((rect, format!("{:?} {text}", node.role())));
+        }
+    }
+    assert_eq!(covered.is_some(), is_dialog);
+    assert!(covered.is_none_or(|dialog| window.contains_rect(dialog)));
+    for (nth, (rect, name)) in placed.iter().enumerate() {
+        assert!(window.expand(0.6).contains_rect(*rect), "{name} is cut off at {rect}");
+        let other = placed[..nth].iter().find(|other| other.0.shrink(0.6).intersects(rect.shrink(0.6)));
+        assert!(other.is_none(), "{name} at {rect} overlaps {other:?}");
+    }
+    placed.into_iter().map(|(_, name)| name.trim_end().to_owned() + "\n").collect()
+}
+
+fn snapshot(name: &str, stage: &Stage, is_dialog: bool, prepare: impl Fn(&mut Harness<Workbench>)) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/snapshots/{name}.txt"));
+    for scale in [1.0, 2.0] {
+        let mut harness = bench(stage.clone(), [1024.0, 640.0], scale);
+        prepare(&mut harness);
+        let found = layout(&harness, is_dialog);
+        if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+            std::fs::write(&path, &found).unwrap();
+        }
+        assert_eq!(found, std::fs::read_to_string(&path).unwrap().replace('\r', ""), "{name}");
+    }
+}
+
+#[test]
+fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
+    let creature = withy::format::creature().unwrap();
+    snapshot("start", &creature, false, |_| {});
+    snapshot("limb", &creature, false, |harness| {
+        click(harness, "neck");
+        press(harness, Modifiers::NONE, Key::K);
+    });
+    snapshot("region", &creature, false, |harness| click(harness, "Region"));
+    snapshot("help", &creature, true, |harness| press(harness, Modifiers::SHIFT, Key::Questionmark));
+    snapshot("plant", &Stage::of(sapling()).unwrap(), false, |_| {});
+    snapshot("fractal", &Stage::of(fractal(withy::fractal::named("rock").unwrap())).unwrap(), false, |_| {});
+    let folder = tempfile::tempdir().unwrap();
+    save(&creature, &folder.path().join("mini.stl"));
+    snapshot("export", &withy::format::open(&folder.path().join("mini.stl")).unwrap().0, true, |harness| {
+        press(harness, Modifiers::COMMAND, Key::E)
+    });
+}
+
+#[test]
+fn dropping_work_is_asked_about_and_an_idle_window_asks_for_no_frames() {
+    let mut harness = bench(withy::format::creature().unwrap(), [1024.0, 640.0], 1.0);
+    click(&mut harness, "Duplicate");
+    press(&mut harness, Modifiers::COMMAND, Key::N);
+    click(&mut harness, "Cancel");
+    assert_eq!(harness.state().editor.scene().objects.len(), 2);
+    press(&mut harness, Modifiers::COMMAND, Key::N);
+    click(&mut harness, "Don't save");
+    assert!(harness.state().editor.scene().objects.is_empty());
+    assert!(harness.run() <= 2 && !harness.ctx.has_requested_repaint());
+}

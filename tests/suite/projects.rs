@@ -1,0 +1,93 @@
+//! Project files and autosave.
+
+use crate::support::*;
+use glam::DVec3;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use withy::editor::{Command, Recovery};
+use withy::format::project;
+use withy::scene::Stage;
+
+pub fn fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1.withy")
+}
+
+/// The fixture was written by the first release and is never made again. Its source files are gone.
+#[test]
+fn a_version_one_project_opens_with_the_shapes_it_was_saved_with() {
+    let (stage, camera) = project::load(&fixture()).unwrap();
+    let mean = |stage: &Stage, index: usize| {
+        let positions = stage.world_mesh(index).positions;
+        positions.iter().map(|position| position.as_dvec3()).sum::<DVec3>() / positions.len() as f64
+    };
+    let found: Vec<String> = stage
+        .objects()
+        .enumerate()
+        .map(|(index, (object, rig))| {
+            let (now, later) = (mean(&stage, index), mean(&stage.at(0.5), index));
+            format!("{} {} {} {now:.4} {later:.4}\n", object.name, rig.mesh.triangles.len(), rig.limbs.len())
+        })
+        .collect();
+    let stored = std::fs::read_to_string(fixture().with_extension("txt")).unwrap();
+    let (found, stored) = (found.concat(), stored.replace(['[', ']', ','], ""));
+    let alike =
+        |(a, b): (&str, &str)| a == b || (a.parse::<f64>().unwrap() - b.parse::<f64>().unwrap()).abs() < 2e-4;
+    assert!(
+        found.lines().count() == 5
+            && found
+                .replace(['[', ']', ','], "")
+                .split_whitespace()
+                .zip(stored.split_whitespace())
+                .all(alike),
+        "{found}"
+    );
+    assert_eq!(camera.azimuth, 35.0);
+}
+
+#[test]
+fn stored_shapes_outlast_edits_and_undo() {
+    let stored = project::load(&fixture()).unwrap().0;
+    let mut hands = Hands::on(stored.clone());
+    (0..stored.scene().objects.len()).for_each(|_| hands.press_key(Command::DeleteObject));
+    (0..stored.scene().objects.len()).for_each(|_| hands.press_key(Command::Undo));
+    assert!(*hands.stage() == stored);
+}
+
+fn error_for(manifest: &[u8]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("odd.withy");
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(&path).unwrap());
+    zip.start_file("project.json", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.write_all(manifest).unwrap();
+    zip.finish().unwrap();
+    project::load(&path).unwrap_err().to_string()
+}
+
+#[test]
+fn a_newer_version_and_a_zip_bomb_are_refused() {
+    assert!(error_for(br#"{"version": 2, "anything": []}"#).contains("a newer withy saved it"));
+    assert!(error_for(&vec![b' '; 80 << 20]).contains("which is the limit"));
+}
+
+#[test]
+fn work_that_was_never_saved_is_found_by_the_next_run_and_by_no_other() {
+    let (folder, mut hands) = (tempfile::tempdir().unwrap(), Hands::on(rigged("screwdriver", "")));
+    let (mut first, second) = (Recovery::new(folder.path()).unwrap(), Recovery::new(folder.path()).unwrap());
+    hands.drag_tip(LIMB, glam::vec2(-60.0, -90.0));
+    while first.follow(&mut hands).is_some() {
+        std::thread::yield_now();
+    }
+    assert_eq!(second.abandoned(), None);
+    drop(first);
+    let mut next = Hands::on(Stage::default());
+    // A process that another test is starting holds the lock for a moment.
+    let found = (0..500).find_map(|_| {
+        second.abandoned().or_else(|| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            None
+        })
+    });
+    next.recover(found.unwrap());
+    next.settle();
+    assert!(next.has_unsaved_work() && vertices(next.stage(), 0) == vertices(hands.stage(), 0));
+}
