@@ -45,8 +45,12 @@ def whole_process(*command: object) -> tuple[float, float]:
     return statistics.median(times), peak
 
 
+def rounded(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+
+
 def row(work: str, own: float, peer: str, theirs: float) -> None:
-    print(f"| {work} | {own:.4g} | {peer} | {theirs:.5g} | {theirs / own:.1f}x |", flush=True)
+    print(f"| {work} | {rounded(own)} | {peer} | {rounded(theirs)} | {theirs / own:.1f}x |", flush=True)
 
 
 def whole_model_pose(model: Path, path: Path) -> Path:
@@ -86,7 +90,8 @@ def compare_posing(source: Path, pose: Path, level: int, folder: Path, tools: Pa
         first_ms, _ = whole_process(WITHY, path, "--quality", "plain", "-o", folder / "withy.png")
         row(f"{kind.upper()} to first plain picture", first_ms, "F3D", f3d["first_picture_ms"])
         frames.append(f3d["frame_ms"])
-    row("Plain orbit frame, wgpu", own["frame_ms"], "F3D", frames[0])
+    row("Plain orbit frame, as the window draws it", own["frame_ms"], "F3D", frames[0])
+    row("Plain orbit frame, wgpu", own["frame_gpu_ms"], "F3D", frames[0])
     row("Plain orbit frame, CPU rasterizer", own["frame_cpu_ms"], "F3D", frames[0])
     print(
         f"\nA pick takes {own['pick_ms']} ms. Posing the OBJ peaks at {peak:.0f} MB. The shader moves "

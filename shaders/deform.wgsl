@@ -81,6 +81,8 @@ struct Batch {
     count: u32,
     rotation: vec3f,
     factor: f32,
+    // The limb of the first link.
+    limb: Limb,
 }
 
 @group(0) @binding(0) var<uniform> batch: Batch;
@@ -105,8 +107,10 @@ const NO_ROTATION = vec4f(0, 0, 0, 1);
 // A pipeline is made without the parts that a pose does not use, since adapters with no real
 // branching pay for them all.
 override any_spine: bool = true;
+override any_bend: bool = true;
 override any_turn: bool = true;
 override any_rotate: bool = true;
+override many_limbs: bool = true;
 
 fn potential(distance: f32) -> f32 {
     let t = saturate(distance);
@@ -163,32 +167,26 @@ fn frame_point(frame: Frame, p: vec3f) -> vec3f {
     return frame.place + frame_vector(frame, p - frame.center);
 }
 
-fn follow(frame: ptr<function, Frame>, rotation: vec4f, shift: vec3f) {
-    (*frame).place = rotated(rotation, (*frame).place) + shift;
-    (*frame).rotation = product(rotation, (*frame).rotation);
+fn followed(frame: Frame, rotation: vec4f, shift: vec3f) -> Frame {
+    return Frame(frame.center, rotated(rotation, frame.place) + shift, product(rotation, frame.rotation), frame.axes, frame.factors);
 }
 
 fn tangent_of(axes: vec4f) -> vec3f {
     return rotated(axes, vec3f(0, 0, 1));
 }
 
-// The section of the spine at `arc`, as a frame that moves nothing.
-fn section(limb: Limb, arc: f32) -> Frame {
+// The part of a spine about one arc length: a joint, and the frame of the segment before it.
+struct Corner {
+    joint: Joint,
+    before: vec4f,
+}
+
+fn corner_at(limb: Limb, arc: f32) -> Corner {
     var at = limb.first_joint;
     while at + 2u < limb.first_joint + limb.joint_count && arc > joints[at + 1u].arc - joints[at + 1u].rounding {
         at++;
     }
-    let joint = joints[at];
-    let past = arc - joint.arc;
-    var center = joint.offset + tangent_of(joint.frame) * past;
-    var axes = joint.frame;
-    if at > limb.first_joint && past < joint.rounding {
-        let before = joints[at - 1u].frame;
-        let u = 0.5 + 0.5 * past / joint.rounding;
-        center = joint.offset + (tangent_of(joint.frame) * (u * u) - tangent_of(before) * ((1.0 - u) * (1.0 - u))) * joint.rounding;
-        axes = normalize(mix(before, joint.frame, u));
-    }
-    return Frame(center, center, NO_ROTATION, axes, vec3f(1));
+    return Corner(joints[at], joints[max(at, limb.first_joint + 1u) - 1u].frame);
 }
 
 fn drift(limb: Limb, arc: f32) -> vec3f {
@@ -201,37 +199,38 @@ fn drift(limb: Limb, arc: f32) -> vec3f {
     return ((a.drift * (1.0 + 2.0 * u) + a.slope * u) * (v * v) + (b.drift * (1.0 + 2.0 * v) - b.slope * v) * (u * u)).xyz;
 }
 
-fn limb_frame(limb: Limb, unclamped_arc: f32) -> Frame {
-    let arc = min(unclamped_arc, limb.length);
+// The section at `arc` after scale, twist and bend.
+fn shaped(limb: Limb, corner: Corner, arc: f32, swell: f32) -> Frame {
+    let joint = corner.joint;
+    let past = arc - joint.arc;
+    var center = joint.offset + tangent_of(joint.frame) * past;
+    var axes = joint.frame;
+    if joint.rounding > 0.0 && past < joint.rounding {
+        let u = 0.5 + 0.5 * past / joint.rounding;
+        center = joint.offset + (tangent_of(joint.frame) * (u * u) - tangent_of(corner.before) * ((1.0 - u) * (1.0 - u))) * joint.rounding;
+        axes = normalize(mix(corner.before, joint.frame, u));
+    }
     let weight = ramp(arc, limb.rim, limb.length);
-    var frame = still();
-    var swell = 1.0;
-    for (var nth = 0u; any_spine && any_turn && nth < limb.turn_count; nth++) {
-        let turn = &turns[limb.first_turn + nth];
-        let share = ramp(arc, turn.start, turn.end);
-        swell += turn.swell * 4.0 * share * (1.0 - share);
+    let factors = mix(vec3f(1), limb.scale, weight) * vec3f(swell, swell, 1);
+    var frame = Frame(center, center * factors.z, partial_rotation(tangent_of(axes) * limb.twist, weight), axes, factors);
+    if any_bend && any(limb.bend != vec3f()) {
+        frame.place += drift(limb, arc);
+        frame.rotation = product(partial_rotation(limb.bend, weight), frame.rotation);
     }
-    if any_spine && ((limb.flags & USES_SPINE) != 0u || swell != 1.0) {
-        frame = section(limb, arc);
-        frame.factors = mix(vec3f(1), limb.scale, weight) * vec3f(swell, swell, 1);
-        frame.place *= frame.factors.z;
-        frame.rotation = partial_rotation(tangent_of(frame.axes) * limb.twist, weight);
-        if any(limb.bend != vec3f()) {
-            frame.place += drift(limb, arc);
-            frame.rotation = product(partial_rotation(limb.bend, weight), frame.rotation);
-        }
-    }
-    for (var left = limb.turn_count; any_turn && left > 0u; left--) {
-        let turn = turns[limb.first_turn + left - 1u];
-        if arc >= turn.settled_from {
-            follow(&frame, turn.settled, turn.settled_shift);
-            break;
-        }
-        let rotation = partial_rotation(turn.rotation, ramp(arc, turn.start, turn.end));
-        follow(&frame, rotation, turn.pivot - rotated(rotation, turn.pivot));
-    }
+    return frame;
+}
+
+fn turned(before: Frame, turn: Turn, arc: f32) -> Frame {
+    let rotation = partial_rotation(turn.rotation, ramp(arc, turn.start, turn.end));
+    return followed(before, rotation, turn.pivot - rotated(rotation, turn.pivot));
+}
+
+// The paper's rotation, and its translation with the rotation correction.
+fn displaced(before: Frame, limb: Limb, arc: f32) -> Frame {
+    let weight = ramp(arc, limb.rim, limb.length);
+    var frame = before;
     if any_rotate {
-        follow(&frame, partial_rotation(limb.rotate, weight), vec3f());
+        frame = followed(frame, partial_rotation(limb.rotate, weight), vec3f());
     }
     if any_spine && any(limb.shift != vec3f()) {
         frame.place += limb.shift * weight;
@@ -241,6 +240,35 @@ fn limb_frame(limb: Limb, unclamped_arc: f32) -> Frame {
         frame.rotation = product(normalize(vec4f(cross(old, fresh), 1.0 + dot(old, fresh))), frame.rotation);
     }
     return frame;
+}
+
+// The frames at two arc lengths a small step apart. They are found together, to read the joint data once.
+fn limb_frames(limb: Limb, arcs: vec2f) -> array<Frame, 2> {
+    var here = still();
+    var ahead = still();
+    var swell = vec2f(1);
+    for (var nth = 0u; any_spine && any_turn && nth < limb.turn_count; nth++) {
+        let turn = &turns[limb.first_turn + nth];
+        let span = vec2f(turn.start, turn.end);
+        let shares = vec2f(ramp(arcs.x, span.x, span.y), ramp(arcs.y, span.x, span.y));
+        swell += turn.swell * 4.0 * shares * (1.0 - shares);
+    }
+    if any_spine && ((limb.flags & USES_SPINE) != 0u || any(swell != vec2f(1))) {
+        let corner = corner_at(limb, arcs.x);
+        here = shaped(limb, corner, arcs.x, swell.x);
+        ahead = shaped(limb, corner, arcs.y, swell.y);
+    }
+    for (var left = limb.turn_count; any_turn && left > 0u; left--) {
+        let turn = turns[limb.first_turn + left - 1u];
+        if arcs.x >= turn.settled_from {
+            here = followed(here, turn.settled, turn.settled_shift);
+            ahead = followed(ahead, turn.settled, turn.settled_shift);
+            break;
+        }
+        here = turned(here, turn, arcs.x);
+        ahead = turned(ahead, turn, arcs.y);
+    }
+    return array(displaced(here, limb, arcs.x), displaced(ahead, limb, arcs.y));
 }
 
 // A vertex with two tangents, and those tangents at rest.
@@ -290,14 +318,18 @@ fn deform(@builtin(global_invocation_id) id: vec3u) {
     var spot = spot_at(vector(rest.position), vector(rest.normal));
     var moved = false;
     loop {
-        let limb = limbs[link.limb];
+        var limb = batch.limb;
+        if many_limbs {
+            limb = limbs[link.limb];
+        }
         let carried = link.next == LAST && (limb.flags & CARRIED) != 0u;
         if link.arc > limb.still_until || carried {
             moved = true;
             spot.position -= limb.root;
             if link.arc > limb.still_until {
                 let step = STEP * limb.length;
-                carry(&spot, limb_frame(limb, link.arc), limb_frame(limb, link.arc + step), vector(link.gradient) / step);
+                let frames = limb_frames(limb, min(link.arc + vec2f(0, step), vec2f(limb.length)));
+                carry(&spot, frames[0], frames[1], vector(link.gradient) / step);
             }
             if carried {
                 let axes = mat3x3f(limb.carried_x, limb.carried_y, limb.carried_z);
@@ -307,7 +339,7 @@ fn deform(@builtin(global_invocation_id) id: vec3u) {
                 spot.position += limb.root;
             }
         }
-        if link.next == LAST {
+        if !many_limbs || link.next == LAST {
             break;
         }
         link = links[link.next];

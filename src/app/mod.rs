@@ -23,7 +23,7 @@ mod workbench;
 pub use workbench::Workbench;
 
 use crate::editor::{Editor, Level, Recovery};
-use crate::render::Quality;
+use crate::render::{Device, Quality};
 use crate::{Error, Result};
 use action::Action;
 use screen::Screen;
@@ -32,8 +32,17 @@ use std::time::{Duration, Instant};
 use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 
+/// How the scene is to be drawn.
+#[derive(Clone, Copy)]
+pub struct Drawing {
+    /// By what.
+    pub device: Device,
+    /// With none, as well as the adapter can.
+    pub quality: Option<Quality>,
+}
+
 /// Shows `editor` until the user quits. With a `zoom`, the scene is framed once the window's size is known.
-pub fn run(mut editor: Editor, zoom: Option<f32>, on_cpu: bool, quality: Option<Quality>) -> Result<()> {
+pub fn run(mut editor: Editor, zoom: Option<f32>, drawing: Drawing) -> Result<()> {
     let events = EventLoop::new().map_err(|_| {
         Error::new(
             "there is no display to open a window on. Run withy on a desktop, or add `-o OUT` to write a file \
@@ -51,7 +60,7 @@ pub fn run(mut editor: Editor, zoom: Option<f32>, on_cpu: bool, quality: Option<
         None
     });
     workbench.dialog = recovery.as_ref().and_then(Recovery::abandoned).map(dialogs::Dialog::Recover);
-    let mut app = App { workbench, recovery, screen: None, on_cpu, quality, failure: None };
+    let mut app = App { workbench, recovery, screen: None, drawing, failure: None };
     events.run_app(&mut app).map_err(Error::new)?;
     app.workbench.editor.settle();
     app.workbench.remembered().save();
@@ -69,8 +78,7 @@ struct App {
     workbench: Workbench,
     recovery: Option<Recovery>,
     screen: Option<Screen>,
-    on_cpu: bool,
-    quality: Option<Quality>,
+    drawing: Drawing,
     failure: Option<Error>,
 }
 
@@ -103,7 +111,7 @@ impl App {
 impl winit::application::ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if self.screen.is_none() {
-            match Screen::open(events, self.on_cpu, self.quality) {
+            match Screen::open(events, self.drawing) {
                 Ok(screen) => self.screen = Some(screen),
                 Err(error) => self.fail(events, error),
             }

@@ -1,8 +1,8 @@
 //! The scene's picture, as a texture for the viewport. It is drawn again only when it would change.
 
-use super::Workbench;
+use super::{Drawing, Workbench};
 use crate::editor::Level;
-use crate::render::{Gpu, Look, Quality, Renderer, raster, upload_picture};
+use crate::render::{Device, Gpu, Look, Quality, Renderer, Style, raster, upload_picture};
 use crate::scene::{Stage, View};
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,7 @@ pub struct Picture {
     pub id: egui::TextureId,
     /// None draws on the CPU.
     renderer: Option<Renderer>,
+    may_use_cpu: bool,
     best: Quality,
     is_slow: bool,
     /// What was last asked for, and when.
@@ -24,13 +25,15 @@ pub struct Picture {
 }
 
 impl Picture {
-    pub fn new(gpu: &Gpu, panels: &mut egui_wgpu::Renderer, on_cpu: bool, quality: Option<Quality>) -> Self {
+    pub fn new(gpu: &Gpu, panels: &mut egui_wgpu::Renderer, Drawing { device, quality }: Drawing) -> Self {
+        let on_cpu = device == Device::Cpu;
         let blank = upload_picture(gpu, &image::RgbaImage::new(1, 1));
         Self {
             id: panels.register_native_texture(&gpu.device, &blank, wgpu::FilterMode::Nearest),
             renderer: (!on_cpu).then(|| Renderer::new(gpu)),
             best: if on_cpu || quality == Some(Quality::Plain) { Quality::Draft } else { Quality::Full },
             is_slow: gpu.is_software(),
+            may_use_cpu: device != Device::Gpu,
             wanted: None,
             changed: Instant::now(),
             drawn: None,
@@ -56,9 +59,15 @@ impl Picture {
         let is_good_enough = self.drawn.is_some_and(|drawn| drawn == self.best || drawn == quality);
         if let Some((stage, view, look)) = self.wanted.as_ref().filter(|_| !is_good_enough) {
             let start = Instant::now();
+            let is_for_cpu = quality == Quality::Draft
+                && look.style == Style::Solid
+                && look.tint.is_none()
+                && self.may_use_cpu
+                && raster::is_sooner(gpu, stage);
             let drawn = self
                 .renderer
                 .as_mut()
+                .filter(|_| !is_for_cpu)
                 .map(|renderer| renderer.draw(stage, view, &Look { quality, ..look.clone() }).cloned());
             // A mesh that the adapter cannot hold is still shown. A failed device is the screen's to replace.
             let texture = match drawn {
@@ -70,7 +79,7 @@ impl Picture {
                             .editor
                             .tell(Level::Warning, format_args!("Drawing plainly on the CPU: {error}"));
                     }
-                    upload_picture(gpu, &raster::draw(stage, view, look.backdrop))
+                    upload_picture(gpu, &raster::draft(stage, view, look.backdrop))
                 }
             };
             panels.update_egui_texture_from_wgpu_texture(

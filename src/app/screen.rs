@@ -1,9 +1,9 @@
 //! The window's surface and device, which are made again when either is lost.
 
-use super::Workbench;
 use super::picture::Picture;
+use super::{Drawing, Workbench};
 use crate::editor::Level;
-use crate::render::{Gpu, Quality};
+use crate::render::{Device, Gpu};
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,13 +20,12 @@ pub struct Screen {
     instance: wgpu::Instance,
     input: egui_winit::State,
     /// None only while it is being replaced: a window can have one surface at a time.
-    device: Option<Device>,
-    on_cpu: bool,
-    quality: Option<Quality>,
+    device: Option<Connection>,
+    drawing: Drawing,
     last_failure: Option<Instant>,
 }
 
-struct Device {
+struct Connection {
     gpu: Gpu,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
@@ -36,7 +35,7 @@ struct Device {
 }
 
 impl Screen {
-    pub fn open(events: &ActiveEventLoop, on_cpu: bool, quality: Option<Quality>) -> Result<Self> {
+    pub fn open(events: &ActiveEventLoop, drawing: Drawing) -> Result<Self> {
         let attributes = Window::default_attributes()
             .with_title("withy")
             .with_inner_size(LogicalSize::new(1280, 800))
@@ -45,15 +44,8 @@ impl Screen {
         let display = Box::new(events.owned_display_handle());
         let instance =
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
-        let mut screen = Self {
-            input: new_input(&window),
-            window,
-            instance,
-            device: None,
-            on_cpu,
-            quality,
-            last_failure: None,
-        };
+        let mut screen =
+            Self { input: new_input(&window), window, instance, device: None, drawing, last_failure: None };
         screen.connect()?;
         Ok(screen)
     }
@@ -68,7 +60,7 @@ impl Screen {
     pub fn draw(&mut self, workbench: &mut Workbench) -> Result<Duration> {
         let Some(device) = &mut self.device else { return Ok(Duration::MAX) };
         (workbench.picture, workbench.gpu) =
-            (Some(device.picture.id), (!self.on_cpu).then(|| device.gpu.clone()));
+            (Some(device.picture.id), (self.drawing.device != Device::Cpu).then(|| device.gpu.clone()));
         let context = self.input.egui_ctx().clone();
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| workbench.show(ui));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
@@ -91,7 +83,7 @@ impl Screen {
 
     fn recover(&mut self, workbench: &mut Workbench, error: Error) -> Result<()> {
         if self.last_failure.replace(Instant::now()).is_some_and(|last| last.elapsed() < RELAPSE) {
-            if std::mem::replace(&mut self.on_cpu, true) {
+            if std::mem::replace(&mut self.drawing.device, Device::Cpu) == Device::Cpu {
                 return Err(error);
             }
             workbench
@@ -117,9 +109,9 @@ impl Screen {
         (config.present_mode, config.desired_maximum_frame_latency) = (wgpu::PresentMode::AutoVsync, 1);
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let mut panels = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
-        let picture = Picture::new(&gpu, &mut panels, self.on_cpu, self.quality);
+        let picture = Picture::new(&gpu, &mut panels, self.drawing);
         self.input.set_max_texture_side(gpu.device.limits().max_texture_dimension_2d as usize);
-        self.device = Some(Device { gpu, surface, config, is_configured: false, panels, picture });
+        self.device = Some(Connection { gpu, surface, config, is_configured: false, panels, picture });
         Ok(())
     }
 }
@@ -138,7 +130,7 @@ fn new_input(window: &Window) -> egui_winit::State {
     )
 }
 
-impl Device {
+impl Connection {
     /// Returns whether anything could be shown.
     fn present(
         &mut self,

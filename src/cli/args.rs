@@ -1,8 +1,8 @@
 //! The command line's words.
 
-use crate::render::Quality;
+use crate::render::{Device, Quality};
 use crate::scene::{Axis, Convention};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "Without -o the window opens; with -o withy writes OUT and exits.
@@ -100,17 +100,6 @@ pub struct Generate {
     pub wind: f32,
     #[command(flatten, next_help_heading = None)]
     pub output: Output,
-}
-
-/// What deforms and draws.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Device {
-    /// Whichever serves the job best here
-    Auto,
-    /// wgpu, on any adapter; fails if there is none
-    Gpu,
-    /// Needs no driver or display, and draws plain
-    Cpu,
 }
 
 #[derive(Args, Clone)]

@@ -1,12 +1,11 @@
 //! `withy bench`: wall-clock timings, each around work that has really finished.
 
-use super::args::Device;
 use super::{print, tell};
 use crate::Result;
 use crate::error::bail;
 use crate::format::{self, pose_file};
 use crate::mesh::median;
-use crate::render::{Backdrop, Gpu, GpuDeformer, Look, Quality, Renderer, raster};
+use crate::render::{Backdrop, Device, Gpu, GpuDeformer, Look, Quality, Renderer, raster};
 use crate::rig::{Deformer, Link, Pose, Rig};
 use crate::scene::{Animation, Camera, Stage, View};
 use glam::Vec2;
@@ -48,12 +47,18 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     let (frame_cpu_ms, _) = repeated(RUNS, |run| Ok(raster::draw(&stage, &orbited(run), Backdrop::Light)))?;
 
     let mut report = json!({
-        "adapter": null, "pose_gpu_ms": null, "frame_ms": frame_cpu_ms,
+        "adapter": null, "pose_gpu_ms": null, "frame_gpu_ms": null, "frame_ms": frame_cpu_ms,
         "triangles": rig.mesh.triangles.len(), "posed_vertices": rig.stale_links(&Pose::default(), &object.pose).len(),
         "load_ms": load_ms, "bind_ms": bind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
     });
     match (device != Device::Cpu).then(Gpu::new) {
-        Some(Ok(gpu)) => on_adapter(&gpu, &stage, &poses, orbited, &mut report)?,
+        Some(Ok(gpu)) => {
+            on_adapter(&gpu, &stage, &poses, orbited, &mut report)?;
+            // The frame that the window would draw.
+            if device == Device::Gpu || !raster::is_sooner(&gpu, &stage) {
+                report["frame_ms"] = report["frame_gpu_ms"].clone();
+            }
+        }
         Some(Err(error)) if device == Device::Gpu => return Err(error),
         Some(Err(_)) => tell("no graphics adapter was found, so frame_ms is the CPU rasterizer's"),
         None => {}
@@ -86,7 +91,7 @@ fn on_adapter(
         gpu.finish()
     })?;
     let rate = |milliseconds: f64| (bytes as f64 / milliseconds / 1e4).round() / 100.0;
-    (report["adapter"], report["pose_gpu_ms"], report["frame_ms"]) =
+    (report["adapter"], report["pose_gpu_ms"], report["frame_gpu_ms"]) =
         (gpu.name().into(), pose_ms.into(), frame_ms.into());
     (report["deform_gb_per_s"], report["copy_gb_per_s"]) = (rate(pose_ms).into(), rate(copy_ms).into());
     Ok(())

@@ -11,7 +11,7 @@ use crate::format::{self, pose_file};
 use crate::progress::Progress;
 use crate::scene::{Camera, Scene, Stage};
 use crate::{Result, app};
-use args::{Cli, Command, Device, Output};
+use args::{Cli, Command, Output};
 use clap::{CommandFactory, Parser};
 use glam::Vec2;
 use std::fmt::Display;
@@ -77,8 +77,7 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
             app::run(
                 start,
                 camera.is_none().then_some(options.zoom),
-                options.device == Device::Cpu,
-                options.quality,
+                app::Drawing { device: options.device, quality: options.quality },
             )
         }
     }

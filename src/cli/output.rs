@@ -1,10 +1,10 @@
 //! Writing OUT, whose extension picks what it is.
 
-use super::args::{Cli, Device, Output};
+use super::args::{Cli, Output};
 use super::tell;
 use crate::Result;
 use crate::format::{Export, ExportOptions, project, refuse_overwriting};
-use crate::render::{Backdrop, Film, Gpu, GpuDeformer, Look, Quality, Shot};
+use crate::render::{Backdrop, Device, Film, Gpu, GpuDeformer, Look, Quality, Shot};
 use crate::rig::{Pose, Rig};
 use crate::scene::{Camera, Format, Stage, View};
 use clap::CommandFactory;

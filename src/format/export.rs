@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Choices in saving a model. The defaults lose nothing and replace no input.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ExportOptions {
     /// In glTF, write the posed surface with no skin.
     pub bake: bool,
@@ -24,12 +24,6 @@ pub struct ExportOptions {
     pub height: Option<f32>,
     /// The most bones in an object's skin. By default 256, or more if it takes more to follow the pose.
     pub bones: Option<usize>,
-}
-
-impl Default for ExportOptions {
-    fn default() -> Self {
-        Self { bake: false, replace_rig: false, overwrite: false, height: None, bones: None }
-    }
 }
 
 /// What a save did.

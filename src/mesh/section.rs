@@ -19,6 +19,8 @@ pub struct Ring {
     pub nearest: f32,
     /// How far it goes from the centre.
     pub farthest: f32,
+    /// About its greatest diameter, wherever the centre is.
+    pub width: f32,
     /// Whether it has no ends.
     pub closed: bool,
     /// For evenly spread directions, how far off the ring is first met, and how often it is crossed.
@@ -91,6 +93,7 @@ impl Surface {
                 centroid: center,
                 nearest: f32::INFINITY,
                 farthest: 0.0,
+                width: 0.0,
                 closed,
                 spokes: [(f32::INFINITY, 0); SPOKES],
             };
@@ -108,6 +111,8 @@ impl Surface {
                     }
                 }
             }
+            ring.width = 2.0
+                * ring.edges.iter().map(|&edge| crossing(edge).distance(moment / length)).fold(0.0, f32::max);
             ring.centroid += (u * moment.x + v * moment.y) / length;
             ring
         };

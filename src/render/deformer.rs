@@ -27,19 +27,23 @@ struct Batch {
     count: u32,
     rotation: Vec3,
     factor: f32,
+    limb: [glam::Vec4; 10],
 }
 
 /// The compiled shader, in as many variants as have been needed.
 #[derive(Default)]
 pub(super) struct Kernels {
-    pipelines: HashMap<(&'static str, [bool; 3]), wgpu::ComputePipeline>,
+    pipelines: HashMap<(&'static str, [bool; 5]), wgpu::ComputePipeline>,
 }
 
 impl Kernels {
-    fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 3]) -> wgpu::ComputePipeline {
+    fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 5]) -> wgpu::ComputePipeline {
         let compile = || {
             let constants: Vec<(&str, f64)> =
-                ["any_spine", "any_turn", "any_rotate"].into_iter().zip(uses.map(f64::from)).collect();
+                ["any_spine", "any_turn", "any_rotate", "any_bend", "many_limbs"]
+                    .into_iter()
+                    .zip(uses.map(f64::from))
+                    .collect();
             gpu.kernel(SOURCE, entry, &constants)
         };
         self.pipelines.entry((entry, uses)).or_insert_with(compile).clone()
@@ -144,7 +148,7 @@ impl Deformed {
             uploaded += self.upload_pulls(gpu)?;
         }
         if let Some(pull) = pose.pulls.last().filter(|_| change != PullChange::Nothing) {
-            let pipeline = kernels.get(gpu, "pull", [true; 3]);
+            let pipeline = kernels.get(gpu, "pull", [true; 5]);
             for (chunk, grabbed) in
                 self.chunks.iter().filter_map(|chunk| Some((chunk, chunk.grabbed.as_ref()?)))
             {
@@ -156,6 +160,7 @@ impl Deformed {
                     count,
                     rotation: pull.rotation,
                     factor: pull.factor,
+                    ..Batch::default()
                 };
                 let resources = vec![(8, chunk.part_of(&self.shape)), (9, grabbed.as_entire_binding())];
                 passes.push((
@@ -181,8 +186,17 @@ impl Deformed {
                 uploaded += bytes.len();
             }
             // A card branches well, and compiling a variant would only stall the first drag.
-            let pipeline =
-                kernels.get(gpu, "deform", if gpu.is_software() { posture.features() } else { [true; 3] });
+            let ([spine, turn, rotate], limb) = (posture.features(), self.rig.links[stale.start].limb);
+            let many_limbs = limb != self.rig.links[stale.end - 1].limb || !self.rig.further_links.is_empty();
+            let pipeline = kernels.get(
+                gpu,
+                "deform",
+                if gpu.is_software() {
+                    [spine, turn, rotate, !posture.stations.is_empty(), many_limbs]
+                } else {
+                    [true; 5]
+                },
+            );
             for chunk in &self.chunks {
                 let [first, end] = [stale.start, stale.end]
                     .map(|place| chunk.places.partition_point(|&own| (own as usize) < place) as u32);
@@ -191,7 +205,12 @@ impl Deformed {
                     .chain(&self.posture)
                     .map(wgpu::Buffer::as_entire_binding);
                 let resources = (2..).zip([chunk.part_of(&self.shape)].into_iter().chain(whole)).collect();
-                let batch = Batch { first, count: end - first, ..Batch::default() };
+                let batch = Batch {
+                    first,
+                    count: end - first,
+                    limb: bytemuck::cast(posture.limbs[limb as usize]),
+                    ..Batch::default()
+                };
                 passes.push((
                     pipeline.clone(),
                     self.bind(gpu, &pipeline, chunk, &chunk.batches[1], batch, resources),

@@ -13,6 +13,6 @@ mod targets;
 pub use crate::gpu::Gpu;
 pub use deformer::GpuDeformer;
 pub use look::{Backdrop, Look, Quality, Style, Tint};
-pub use painter::{Film, Painter, Shot};
+pub use painter::{Device, Film, Painter, Shot};
 pub use renderer::Renderer;
 pub(crate) use targets::{begin, upload_picture};

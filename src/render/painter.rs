@@ -110,3 +110,14 @@ impl<'a> Film<'a> {
         painter.picture(&stage, &View { camera, ..*view }, look)
     }
 }
+
+/// What deforms and draws.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Device {
+    /// Whichever serves the job best here
+    Auto,
+    /// wgpu, on any adapter; fails if there is none
+    Gpu,
+    /// Needs no driver or display, and draws plain
+    Cpu,
+}

@@ -5,51 +5,73 @@
 
 use super::look::{Backdrop, Lights};
 use crate::mesh::{Mesh, Vertices, blend, bytes_from_linear, corners, linear_from_bytes};
-use crate::scene::{Stage, View};
+use crate::rig::Rig;
+use crate::scene::{Object, Stage, View};
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use image::RgbaImage;
 use rayon::prelude::*;
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// About how many triangles are filled before their pixels are shaded.
+const BATCH: u32 = 2_000_000;
 
 /// Draws `stage` at the size of `view`, in pixels.
 pub fn draw(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage {
+    draw_over(stage, view, [backdrop.colors()[0]; 2])
+}
+
+/// The same over the backdrop's sky, to stand in for a draft.
+pub(crate) fn draft(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage {
+    draw_over(stage, view, backdrop.colors())
+}
+
+/// Whether this rasterizer draws `stage` sooner than `gpu` would, by enough to do without the grid meanwhile.
+pub(crate) fn is_sooner(gpu: &super::Gpu, stage: &Stage) -> bool {
+    let triangles: usize = stage.visible().map(|(_, rig)| rig.mesh.triangles.len()).sum();
+    gpu.is_software() && triangles > 200_000 && stage.visible().all(|(object, _)| !object.has_particles())
+}
+
+fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2]) -> RgbaImage {
     let [width, height] = view.size.to_array().map(|side| side as usize);
     let screen =
         Screen { size: view.size, width, nearest: (0..width * height).map(|_| AtomicU64::new(0)).collect() };
-    let background = (backdrop.colors()[0] * 255.0).round().to_array().map(|channel| channel as u8);
-    let mut pixels = vec![background; width * height];
+    let mut pixels = Vec::with_capacity(width * height);
+    for share in (0..height).map(|row| ((row as f32 + 0.5) / (0.85 * view.size.y)).min(1.0)) {
+        let color = (top.lerp(bottom, share * share * (3.0 - 2.0 * share)) * 255.0).round();
+        pixels.resize(pixels.len() + width, color.to_array().map(|channel| channel as u8));
+    }
     let (lights, clip_from_world) = (Lights::new(&view.camera), view.clip_from_world(stage.rest_bounds()));
-    for (object, rig) in stage.visible() {
-        let posed = (object.pose != Default::default()).then(|| rig.posed(&object.pose));
-        let (positions, normals) = posed
-            .as_ref()
-            .map_or((&rig.mesh.positions, &rig.mesh.normals), |Vertices { positions, normals }| {
-                (positions, normals)
+    let mut visible = stage.visible().peekable();
+    // Objects go in batches, so that a grove is shaded in a few passes and yet needs little memory.
+    while visible.peek().is_some() {
+        let (mut batch, mut numbered) = (Vec::new(), 0);
+        while let Some((object, rig)) = visible.next_if(|_| numbered < BATCH) {
+            let placed = Placed::new(object, rig, view, clip_from_world);
+            placed.fill(&screen, numbered);
+            batch.push((numbered, placed));
+            numbered += rig.mesh.triangles.len().max(rig.mesh.positions.len()) as u32;
+        }
+        pixels
+            .par_chunks_mut(width.max(1))
+            .zip(screen.nearest.par_chunks(width.max(1)))
+            .enumerate()
+            .for_each(|(y, (row, nearest))| {
+                for (x, (pixel, nearest)) in row.iter_mut().zip(nearest).enumerate() {
+                    let found = nearest.load(Relaxed);
+                    if let Some(number) = (found as u32).checked_sub(1) {
+                        let (first, placed) = &batch[batch.partition_point(|placed| placed.0 <= number) - 1];
+                        *pixel = placed.shade(
+                            (number - first) as usize,
+                            Vec2::new(x as f32, y as f32) + 0.5,
+                            &lights,
+                        );
+                        // The depth stays for the next batch; the number is spent.
+                        nearest.store(found >> 32 << 32, Relaxed);
+                    }
+                }
             });
-        let clip_from_model: Mat4 = clip_from_world * object.world_from_model();
-        let clips: Vec<Vec4> =
-            positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
-        let placed = Placed {
-            mesh: &rig.mesh,
-            positions,
-            normals,
-            clips,
-            world_from_model: object.world_from_model(),
-            view,
-        };
-        placed.fill(&screen);
-        pixels.par_iter_mut().zip(&screen.nearest).enumerate().for_each(|(at, (pixel, nearest))| {
-            let found = nearest.load(Relaxed);
-            if let Some(triangle) = (found as u32).checked_sub(1) {
-                *pixel = placed.shade(
-                    triangle as usize,
-                    Vec2::new((at % width) as f32, (at / width) as f32) + 0.5,
-                    &lights,
-                );
-                // The depth stays for the next object; the number is spent.
-                nearest.store(found >> 32 << 32, Relaxed);
-            }
-        });
     }
     RgbaImage::from_raw(width as u32, height as u32, pixels.into_flattened()).unwrap_or_default()
 }
@@ -107,15 +129,27 @@ impl Screen {
 
 struct Placed<'a> {
     mesh: &'a Mesh,
-    positions: &'a [Vec3],
-    normals: &'a [Vec3],
+    positions: Cow<'a, [Vec3]>,
+    normals: Cow<'a, [Vec3]>,
     clips: Vec<Vec4>,
     world_from_model: Affine3A,
     view: &'a View,
 }
 
-impl Placed<'_> {
-    fn fill(&self, screen: &Screen) {
+impl<'a> Placed<'a> {
+    fn new(object: &Object, rig: &'a Arc<Rig>, view: &'a View, clip_from_world: Mat4) -> Self {
+        let (positions, normals): (Cow<[Vec3]>, Cow<[Vec3]>) =
+            match (object.pose != Default::default()).then(|| rig.posed(&object.pose)) {
+                Some(Vertices { positions, normals }) => (positions.into(), normals.into()),
+                None => ((&rig.mesh.positions).into(), (&rig.mesh.normals).into()),
+            };
+        let clip_from_model = clip_from_world * object.world_from_model();
+        let clips = positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
+        Self { mesh: &rig.mesh, positions, normals, clips, world_from_model: object.world_from_model(), view }
+    }
+
+    /// Its triangles, or points, are numbered on from `before`.
+    fn fill(&self, screen: &Screen, before: u32) {
         // Depth is 1 at the near plane, so this is how far in front of it a vertex is.
         let clearance = |clip: Vec4| clip.w - clip.z;
         let places: Vec<Vec3> = self
@@ -129,8 +163,10 @@ impl Placed<'_> {
                 .enumerate()
                 .filter(|(_, at)| at.cmpge(Vec3::ZERO).all() && at.truncate().cmplt(screen.size).all());
             seen.for_each(|(number, at)| {
-                screen.nearest[at.y as usize * screen.width + at.x as usize]
-                    .fetch_max(u64::from(at.z.to_bits()) << 32 | (number as u64 + 1), Relaxed);
+                screen.nearest[at.y as usize * screen.width + at.x as usize].fetch_max(
+                    u64::from(at.z.to_bits()) << 32 | (u64::from(before) + number as u64 + 1),
+                    Relaxed,
+                );
             });
         }
         for part in &self.mesh.parts {
@@ -142,7 +178,7 @@ impl Placed<'_> {
                 };
                 let placed = corners(&places, triangle);
                 if !(placed[0].z + placed[1].z + placed[2].z).is_nan() {
-                    return screen.fill(placed, number as u32 + 1, covers);
+                    return screen.fill(placed, before + number as u32 + 1, covers);
                 }
                 let (clips, mut kept) = (corners(&self.clips, triangle), Vec::new());
                 for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (clips[from], clips[to])) {
@@ -153,8 +189,9 @@ impl Placed<'_> {
                         );
                     }
                 }
-                (2..kept.len())
-                    .for_each(|i| screen.fill([kept[0], kept[i - 1], kept[i]], number as u32 + 1, covers));
+                (2..kept.len()).for_each(|i| {
+                    screen.fill([kept[0], kept[i - 1], kept[i]], before + number as u32 + 1, covers)
+                });
             });
         }
     }
@@ -182,11 +219,11 @@ impl Placed<'_> {
         if material.unlit {
             return bytes_from_linear(color.with_w(1.0));
         }
-        let mut normal = blend(corners(self.normals, triangle), weights);
+        let mut normal = blend(corners(&self.normals, triangle), weights);
         let [a, b, c] = corners(&self.clips, triangle).map(|clip| clip.xyw() / camera.distance);
         let winds_forward = a.dot((b - a).cross(c - a)) > 0.0;
         if material.translucency == 0.0
-            && (crate::mesh::face_normal(corners(self.positions, triangle)).dot(normal) < 0.0)
+            && (crate::mesh::face_normal(corners(&self.positions, triangle)).dot(normal) < 0.0)
                 == winds_forward
         {
             normal = -normal;

@@ -18,6 +18,7 @@ mod profile;
 mod pull;
 mod reach;
 mod region;
+mod sections;
 mod skeleton;
 mod spine;
 mod trace;
@@ -50,7 +51,7 @@ pub struct Rig {
     pub limbs: Vec<Limb>,
     /// The joints of all limbs.
     pub joints: Vec<Joint>,
-    /// The innermost link of each vertex that can move, sorted by limb.
+    /// The innermost link of each vertex that can move, sorted by limb and then by vertex.
     pub links: Vec<Link>,
     /// The links that those lead on to.
     pub further_links: Vec<Link>,
@@ -61,6 +62,7 @@ pub struct Rig {
     surface: Arc<OnceLock<Surface>>,
     bounds: Bounds,
     index_of: OnceLock<HashMap<LimbId, usize>>,
+    in_order: OnceLock<bool>,
 }
 
 /// A bound limb.
@@ -120,8 +122,20 @@ impl Rig {
         joints: Vec<Joint>,
         links: Vec<Link>,
     ) -> Self {
-        let (further_links, bridges, rigid, surface, index_of) = Default::default();
-        Self { bounds, mesh, limbs, joints, links, further_links, bridges, rigid, surface, index_of }
+        let (further_links, bridges, rigid, surface, index_of, in_order) = Default::default();
+        Self {
+            bounds,
+            mesh,
+            limbs,
+            joints,
+            links,
+            further_links,
+            bridges,
+            rigid,
+            surface,
+            index_of,
+            in_order,
+        }
     }
 
     /// The welded surface. It is made on first use, and shared with every rig bound from this one.
@@ -141,9 +155,21 @@ impl Rig {
 
     /// The same mesh with no limbs. It shares this rig's surface.
     pub fn bare(&self) -> Self {
-        let (limbs, joints, links, further_links, bridges, rigid, index_of) = Default::default();
+        let (limbs, joints, links, further_links, bridges, rigid, index_of, in_order) = Default::default();
         let (mesh, surface, bounds) = (self.mesh.clone(), self.surface.clone(), self.bounds);
-        Self { mesh, limbs, joints, links, further_links, bridges, rigid, surface, bounds, index_of }
+        Self {
+            mesh,
+            limbs,
+            joints,
+            links,
+            further_links,
+            bridges,
+            rigid,
+            surface,
+            bounds,
+            index_of,
+            in_order,
+        }
     }
 
     /// Whether its lists fit together, so that posing it cannot go out of range or round in circles.
@@ -167,7 +193,7 @@ impl Rig {
                 .links
                 .iter()
                 .all(|link| link_fits(link, self.further_links.len()) && vertex_fits(link.vertex))
-            && self.links.is_sorted_by_key(|link| link.limb)
+            && self.links.is_sorted_by(|a, b| (a.limb, a.vertex) < (b.limb, b.vertex))
             && self.further_links.iter().enumerate().all(|(at, link)| link_fits(link, at))
             && self
                 .bridges
@@ -175,6 +201,11 @@ impl Rig {
                 .flat_map(|bridge| &bridge.1)
                 .chain(&self.rigid)
                 .all(|&vertex| vertex_fits(vertex))
+    }
+
+    /// Whether its links are in the order of their vertices, as a plant's are.
+    fn has_links_in_order(&self) -> bool {
+        *self.in_order.get_or_init(|| self.links.is_sorted_by_key(|link| link.vertex))
     }
 
     /// The index of a limb.

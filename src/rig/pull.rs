@@ -128,7 +128,7 @@ impl Pulls {
                 Some(pull.frame(grabbed.distance + STEP)),
                 grabbed.gradient / STEP,
             );
-            self.shape.positions[grabbed.vertex as usize] = self.pivot + patch.position;
+            self.shape.positions[grabbed.vertex as usize] = self.pivot + Vec3::from(patch.position);
             self.shape.normals[grabbed.vertex as usize] = patch.normal(grabbed.normal);
         }
     }

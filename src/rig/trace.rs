@@ -1,11 +1,14 @@
 //! Finding joints: a centred chain between two points, with joints at the limb's natural bends.
 
-use crate::mesh::{Surface, median};
+use crate::mesh::{Ring, Surface, median};
 use glam::Vec3;
+use rayon::prelude::*;
 
 /// The points on the centre line while it is being found.
 const SAMPLES: usize = 33;
 const MOST_JOINTS: usize = 12;
+/// A section this many times as wide as is typical of the limb has taken in something else.
+const STOUTEST: f32 = 1.6;
 
 /// The joints of a limb from `root` to `tip`, both inside the model or on it.
 ///
@@ -14,21 +17,26 @@ const MOST_JOINTS: usize = 12;
 pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     let mut line = resample(&surface_path(surface, root, tip));
     let mut radius = 0.0;
+    let mut middles = Vec::new();
     for _ in 0..5 {
         smooth(&mut line);
-        (line, radius) = centered(surface, &line, 3);
-        (line[0], line[SAMPLES - 1]) = (root, tip);
-        line = resample(&line);
+        (middles, radius) = centered(surface, &line, 3);
+        // Where the limb has no section of its own, the line runs straight on to where it has.
+        let found: Vec<Vec3> = middles[2..SAMPLES - 2].iter().flatten().copied().collect();
+        let inner = if found.len() > SAMPLES / 4 { found } else { line[1..SAMPLES - 1].to_vec() };
+        line = resample(&without_cusps([&[root][..], &inner, &[tip]].concat()));
     }
     // The clicks may be off the middle, so the ends are centred last, along the line that leads to them.
-    let (middles, _) = centered(surface, &line, 3);
-    (line[0], line[SAMPLES - 1]) = (middles[0], middles[SAMPLES - 1]);
+    for end in [0, SAMPLES - 1] {
+        line[end] = middles[end].filter(|middle| middle.distance(line[end]) < radius).unwrap_or(line[end]);
+    }
     at_bends(&line, 0.45 * radius)
 }
 
-/// `joints`, each moved to the middle of the limb's section there. The tip is moved only a little.
+/// `joints`, each moved to the middle of the limb's section there. One that is in the body stays.
 pub fn center_joints(surface: &Surface, joints: &[Vec3]) -> Vec<Vec3> {
-    if joints.len() < 2 { joints.to_vec() } else { centered(surface, joints, 1).0 }
+    let middles = if joints.len() < 2 { vec![None] } else { centered(surface, joints, 1).0 };
+    joints.iter().zip(middles).map(|(&joint, middle)| middle.unwrap_or(joint)).collect()
 }
 
 fn surface_path(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
@@ -79,27 +87,39 @@ fn smooth(line: &mut [Vec3]) {
     (1..line.len() - 1).for_each(|i| line[i] = (before[i - 1] + before[i] * 2.0 + before[i + 1]) / 4.0);
 }
 
-/// Each point drawn to the middle of its section, and the limb's typical radius. Tangents are taken
-/// over `spread` points each way. Where a section takes in the body, the point stays.
-fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Vec3>, f32) {
+/// A slanted section can put a point behind the one before it. No limb turns so sharply.
+fn without_cusps(mut line: Vec<Vec3>) -> Vec<Vec3> {
+    loop {
+        let straightness = |i: usize| {
+            (line[i] - line[i - 1]).normalize_or_zero().dot((line[i + 1] - line[i]).normalize_or_zero())
+        };
+        let sharpest = (1..line.len() - 1).min_by(|&a, &b| straightness(a).total_cmp(&straightness(b)));
+        let Some(cusp) = sharpest.filter(|&i| straightness(i) < 0.6 && line.len() > SAMPLES / 4) else {
+            return line;
+        };
+        line.remove(cusp);
+    }
+}
+
+/// The middle of the section at each point, unless that takes in the body; and the limb's typical
+/// radius. Tangents are taken over `spread` points each way.
+fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3>>, f32) {
     let reach = length(line);
     let ring_at = |i: usize| {
         let tangent =
             (line[(i + spread).min(line.len() - 1)] - line[i.saturating_sub(spread)]).try_normalize()?;
         surface.section(line[i], tangent, reach).into_iter().next()
     };
-    let rings: Vec<_> = (0..line.len()).map(ring_at).collect();
-    let radius = median(rings.iter().flatten().filter(|ring| ring.surrounds()).map(|ring| ring.radius()))
-        .unwrap_or(reach / 10.0);
-    let moved = |(i, &point): (usize, &Vec3)| {
-        let near = rings[i.saturating_sub(2 * spread)..].iter().take(4 * spread + 1).flatten();
-        let slimmest = near.map(|ring| ring.farthest).fold(f32::INFINITY, f32::min).max(radius);
-        rings[i]
-            .as_ref()
-            .filter(|ring| ring.farthest < 2.6 * slimmest && ring.centroid.distance(point) < 1.3 * slimmest)
-            .map_or(point, |ring| ring.centroid)
+    let rings: Vec<_> = (0..line.len()).into_par_iter().map(ring_at).collect();
+    // The third at the root may be body, so the rest says how stout the limb is.
+    let outer = || rings[line.len().div_ceil(3)..].iter().flatten();
+    let radius =
+        median(outer().filter(|ring| ring.surrounds()).map(|ring| ring.radius())).unwrap_or(reach / 10.0);
+    let girth = median(outer().map(|ring| ring.width / 2.0)).unwrap_or(radius);
+    let middle = |ring: &Option<Ring>| {
+        ring.as_ref().filter(|ring| ring.width / 2.0 < STOUTEST * girth).map(|ring| ring.centroid)
     };
-    (line.iter().enumerate().map(moved).collect(), radius)
+    (rings.iter().map(middle).collect(), radius)
 }
 
 /// The fewest points that follow `line` within `tolerance`, worst corner first, and always a middle one.

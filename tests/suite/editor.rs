@@ -286,3 +286,24 @@ fn an_escape_time_picture_textures_a_model_that_keeps_its_pose() {
             && vertices(hands.stage(), 0).positions == posed
     );
 }
+
+#[test]
+fn two_rough_clicks_take_one_finger_even_when_the_first_is_on_the_palm() {
+    let (truth, hand) = (rigged("hand", ""), bare("hand"));
+    for (limb, run) in truth.scene().objects[0].skeleton.limbs[1..]
+        .iter()
+        .flat_map(|limb| (0..6).map(move |run| (limb, run as f32)))
+    {
+        let mut hands = Hands::on(hand.clone());
+        hands.press_key(Command::LookFrom(12.0 * run - 30.0, 10.0));
+        let root = limb.joints[0].lerp(limb.joints[1], -0.07 * run) + Vec3::X * 0.002 * run.cos();
+        hands.add_limb(&[root, limb.joints[3]]);
+        let wanted = truth.rig(0).weights(truth.rig(0).index_of(limb.id).unwrap(), None).count();
+        let (found, joints) = (hands.stage().rig(0).links.len(), hands.stage().rig(0).joints.len());
+        assert!(
+            (0.6..1.6).contains(&(found as f32 / wanted as f32)) && joints <= 5,
+            "{} {run}: {found} of {wanted}, {joints} joints",
+            limb.name
+        );
+    }
+}

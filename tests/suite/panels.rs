@@ -73,6 +73,7 @@ fn layout(harness: &Harness<Workbench>, is_dialog: bool) -> String {
         let other = placed[..nth].iter().find(|other| other.0.shrink(0.6).intersects(rect.shrink(0.6)));
         assert!(other.is_none(), "{name} at {rect} overlaps {other:?}");
     }
+    placed.sort_by(|a, b| a.1.cmp(&b.1));
     placed.into_iter().map(|(_, name)| name.trim_end().to_owned() + "\n").collect()
 }
 

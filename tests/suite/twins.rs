@@ -27,9 +27,16 @@ fn check_deformers(stage: &Stage, shader: &mut GpuDeformer) {
     let (on_gpu, on_cpu, size) =
         (shader.vertices().unwrap(), vertices(stage, 0), stage.rig(0).bounds().size());
     assert!(gap(&on_cpu.positions, &stage.rig(0).mesh.positions) > 0.005 * size);
-    let (apart, turned) =
-        (gap(&on_gpu.positions, &on_cpu.positions) / size, gap(&on_gpu.normals, &on_cpu.normals));
-    assert!(apart < 1e-5 && turned < 0.02, "{apart} {turned}: {:?}", stage.scene().objects[0].pose);
+    let (apart, turned) = (
+        gap(&on_gpu.positions, &on_cpu.positions) / size,
+        on_gpu.normals.iter().zip(&on_cpu.normals).filter(|(a, b)| a.distance(**b) > 0.02).count(),
+    );
+    // Where a corner of the spine begins, the surface has a crease with two normals.
+    assert!(
+        apart < 1e-5 && turned <= on_cpu.normals.len() / 200,
+        "{apart} {turned}: {:?}",
+        stage.scene().objects[0].pose
+    );
 }
 
 #[test]
@@ -39,6 +46,18 @@ fn the_deformers_agree_on_every_op_alone_and_on_all_together() {
         .chunks(1)
         .chain([&EDITS[..], &EDITS[..1]])
         .for_each(|edits| check_deformers(&posed_hand(edits), &mut shader));
+}
+
+/// On the CPU, such a limb takes its frames from a table.
+#[test]
+fn the_deformers_agree_on_a_limb_with_many_vertices() {
+    let limb = "[[limb]]\nname = 'arm'\nregion = 'all'\njoints = [[-1.3, 0.6, 0], [-0.2, 0.6, 0], [0.5, 0.8, 0], [1, 1.4, 0]]\n";
+    let stage = withy::format::pose_file::apply(&bare("creature"), 0, limb).unwrap();
+    let mut shader = GpuDeformer::new(&Gpu::shared().unwrap(), stage.rig(0).clone()).unwrap();
+    for edit in &EDITS[..7] {
+        let edit = format!("[[edit]]\nlimb = 'arm'\n{}", edit.split_once('\n').unwrap().1);
+        check_deformers(&withy::format::pose_file::apply(&stage, 0, &edit).unwrap(), &mut shader);
+    }
 }
 
 #[test]

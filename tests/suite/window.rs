@@ -93,8 +93,9 @@ fn joints_are_placed_dragged_undone_and_saved_in_the_real_window() {
         program.0.try_wait().unwrap().is_some() || !xdotool("sleep 1 key Return").is_empty()
     });
 
-    let [before, after] =
-        [source, target].map(|path| withy::format::load(path).unwrap().mesh().positions.clone());
+    let [before, after] = [source, target]
+        .map(|path| withy::format::load(path).unwrap().mesh().clone())
+        .map(|mesh| mesh.positions[..mesh.original_count()].to_vec());
     let foot = (0..before.len())
         .filter(|&vertex| before[vertex].distance(LEG[2]) < 0.09)
         .map(|vertex| after[vertex])
@@ -106,9 +107,7 @@ fn joints_are_placed_dragged_undone_and_saved_in_the_real_window() {
         .filter(|(before, after)| before != after)
         .map(|(before, _)| *before)
         .collect();
-    assert!(moved.min.z > 0.0 && moved.max.y < 0.7, "{moved:?}");
-    assert!(
-        program.0.wait().unwrap().success()
-            && withy::format::open(&folder.path().join("beast.withy")).unwrap().0.rig(0).limbs.len() == 1
-    );
+    let saved = withy::format::open(&folder.path().join("beast.withy")).unwrap().0;
+    assert!(moved.min.z > 0.0 && moved.max.y < 0.7, "{moved:?} {:?}", saved.scene().objects[0].skeleton);
+    assert!(program.0.wait().unwrap().success() && saved.rig(0).limbs.len() == 1);
 }
