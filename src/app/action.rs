@@ -109,6 +109,7 @@ pub static LIMB: &[Entry] = &[
 
 pub static VIEW: &[Entry] = &[
     keyed("Frame everything", BARE, Key::F, Run(Frame)),
+    keyed("Frame the object", SHIFT, Key::F, Run(FrameSelected)),
     keyed("Front", BARE, Key::Num1, Run(LookFrom(0.0, 0.0))),
     keyed("Side", BARE, Key::Num3, Run(LookFrom(90.0, 0.0))),
     keyed("Top", BARE, Key::Num7, Run(LookFrom(0.0, 90.0))),

@@ -50,7 +50,9 @@ impl Workbench {
                 ui.separator();
                 continue;
             };
-            let key = key.map(|key| ui.ctx().format_shortcut(&key)).unwrap_or_default();
+            let key = key
+                .map(|key| ui.ctx().format_shortcut(&key).replace("Questionmark", "?"))
+                .unwrap_or_default();
             let button = Button::new(*label).shortcut_text(key).selected(self.is_on(action) == Some(true));
             if ui.add_enabled(self.can(action), button).clicked() {
                 self.act(action.clone());

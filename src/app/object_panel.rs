@@ -14,7 +14,7 @@ impl Workbench {
             return;
         };
         self.object_list(ui, &object);
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ScrollArea::both().auto_shrink(false).show(ui, |ui| {
             let has_limb = self.editor.selected_limb().is_some();
             match self.editor.tool() {
                 Tool::Place => {}
@@ -35,7 +35,14 @@ impl Workbench {
 
     fn object_list(&mut self, ui: &mut Ui, selected: &Object) {
         let count = self.editor.scene().objects.len();
-        let list = ScrollArea::vertical().id_salt("objects").max_height(128.0).auto_shrink([false, true]);
+        let mut list = ScrollArea::vertical().id_salt("objects").max_height(128.0).auto_shrink([false, true]);
+        // What is selected in the viewport comes into sight here.
+        if std::mem::replace(&mut self.listed, selected.id) != selected.id {
+            let row = self.editor.scene().index_of(selected.id).unwrap_or(0).saturating_sub(2);
+            list = list.vertical_scroll_offset(
+                row as f32 * (ui.spacing().interact_size.y + ui.spacing().item_spacing.y),
+            );
+        }
         list.show_rows(ui, ui.spacing().interact_size.y, count, |ui, rows| {
             for index in rows {
                 let Object { id, mut visible, name, .. } = self.editor.scene().objects[index].clone();
@@ -43,7 +50,11 @@ impl Workbench {
                     if ui.checkbox(&mut visible, "").on_hover_text("Show and export it").changed() {
                         self.editor.change(|scene| scene.objects[index].visible = visible);
                     }
-                    if ui.add(Button::selectable(id == selected.id, name).truncate()).clicked() {
+                    let name = ui.add(Button::selectable(id == selected.id, name).truncate());
+                    if name.double_clicked() {
+                        self.editor.run(Command::FrameSelected);
+                    } else if name.clicked() {
+                        self.listed = id;
                         self.editor.select(Selection { object: id, limb: None, joint: None });
                     }
                 });

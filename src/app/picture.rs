@@ -17,7 +17,9 @@ pub struct Picture {
     renderer: Option<Renderer>,
     may_use_cpu: bool,
     best: Quality,
-    is_slow: bool,
+    /// How long the last full picture took.
+    full_time: Duration,
+    pub last_input: Instant,
     /// What was last asked for, and when.
     wanted: Option<(Stage, View, Look)>,
     changed: Instant,
@@ -32,7 +34,8 @@ impl Picture {
             id: panels.register_native_texture(&gpu.device, &blank, wgpu::FilterMode::Nearest),
             renderer: (!on_cpu).then(|| Renderer::new(gpu)),
             best: if on_cpu || quality == Some(Quality::Plain) { Quality::Draft } else { Quality::Full },
-            is_slow: gpu.is_software(),
+            full_time: if gpu.is_software() { REST } else { Duration::ZERO },
+            last_input: Instant::now(),
             may_use_cpu: device != Device::Gpu,
             wanted: None,
             changed: Instant::now(),
@@ -54,8 +57,8 @@ impl Picture {
         if self.wanted != wanted {
             (self.wanted, self.changed, self.drawn) = (wanted, Instant::now(), None);
         }
-        let is_resting = self.changed.elapsed() >= REST && !workbench.editor.is_pressed();
-        let quality = if self.is_slow && !is_resting { Quality::Draft } else { self.best };
+        let is_resting = self.until_rest().is_zero() && !workbench.editor.is_pressed();
+        let quality = if self.full_time > SLOW_FRAME && !is_resting { Quality::Draft } else { self.best };
         let is_good_enough = self.drawn.is_some_and(|drawn| drawn == self.best || drawn == quality);
         if let Some((stage, view, look)) = self.wanted.as_ref().filter(|_| !is_good_enough) {
             let start = Instant::now();
@@ -89,14 +92,19 @@ impl Picture {
                 self.id,
             );
             if gpu.finish().is_ok() && quality == Quality::Full {
-                self.is_slow = start.elapsed() > SLOW_FRAME;
+                self.full_time = start.elapsed();
             }
             // Rest counts from the end of a draft, or a slow one would be followed at once by a slower picture.
             (self.drawn, self.changed) = (Some(quality), Instant::now());
         }
         match self.drawn == Some(self.best) || workbench.editor.is_pressed() {
             true => Duration::MAX,
-            false => REST.saturating_sub(self.changed.elapsed()),
+            false => self.until_rest(),
         }
+    }
+
+    /// A full picture holds up the window, so the longer it takes, the surer the pause has to be.
+    fn until_rest(&self) -> Duration {
+        (self.full_time / 2).clamp(REST, 5 * REST).saturating_sub(self.changed.max(self.last_input).elapsed())
     }
 }

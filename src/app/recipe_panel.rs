@@ -180,7 +180,10 @@ impl Workbench {
             let copies = self.recipe_panel.copies.get_or_insert(25);
             let row = |ui: &mut Ui| {
                 ui.add(DragValue::new(copies).range(1..=500));
-                ui.button("Scatter over the ground").clicked().then_some(*copies)
+                ui.button("Scatter")
+                    .on_hover_text("Stand that many copies over the ground")
+                    .clicked()
+                    .then_some(*copies)
             };
             widgets::row(ui, "Copies", row).into_iter().for_each(|count| self.editor.scatter(count));
         }

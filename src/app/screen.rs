@@ -5,6 +5,7 @@ use super::{Drawing, Workbench};
 use crate::editor::Level;
 use crate::render::{Device, Gpu};
 use crate::{Error, Result};
+use egui::{Event, Key};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use wgpu::CurrentSurfaceTexture as Acquired;
@@ -23,6 +24,8 @@ pub struct Screen {
     device: Option<Connection>,
     drawing: Drawing,
     last_failure: Option<Instant>,
+    /// Input that waits for a frame of its own.
+    backlog: Vec<Event>,
 }
 
 struct Connection {
@@ -36,16 +39,27 @@ struct Connection {
 
 impl Screen {
     pub fn open(events: &ActiveEventLoop, drawing: Drawing) -> Result<Self> {
+        let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
+        let room = monitor.map_or(LogicalSize::new(u32::MAX, u32::MAX), |monitor| {
+            monitor.size().to_logical(monitor.scale_factor())
+        });
         let attributes = Window::default_attributes()
             .with_title("withy")
-            .with_inner_size(LogicalSize::new(1280, 800))
+            .with_inner_size(LogicalSize::new(room.width.clamp(640, 1280), room.height.clamp(400, 800)))
             .with_min_inner_size(LogicalSize::new(640, 400));
         let window = Arc::new(events.create_window(attributes).map_err(Error::new)?);
         let display = Box::new(events.owned_display_handle());
         let instance =
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
-        let mut screen =
-            Self { input: new_input(&window), window, instance, device: None, drawing, last_failure: None };
+        let mut screen = Self {
+            input: new_input(&window),
+            window,
+            instance,
+            device: None,
+            drawing,
+            last_failure: None,
+            backlog: Vec::new(),
+        };
         screen.connect()?;
         Ok(screen)
     }
@@ -62,7 +76,19 @@ impl Screen {
         (workbench.picture, workbench.gpu) =
             (Some(device.picture.id), (self.drawing.device != Device::Cpu).then(|| device.gpu.clone()));
         let context = self.input.egui_ctx().clone();
-        let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| workbench.show(ui));
+        let mut input = self.input.take_egui_input(&self.window);
+        self.backlog.append(&mut input.events);
+        let taken =
+            self.backlog.iter().position(may_change_the_layout).map_or(self.backlog.len(), |last| last + 1);
+        input.events = self.backlog.drain(..taken).collect();
+        if taken > 0 {
+            device.picture.last_input = Instant::now();
+        }
+        let mut output = context.run_ui(input, |ui| workbench.show(ui));
+        // What has just opened is measured in one frame and shown in the next.
+        for _ in (0..2).filter(|_| !self.backlog.is_empty()) {
+            output.append(context.run_ui(self.input.take_egui_input(&self.window), |ui| workbench.show(ui)));
+        }
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let title = workbench.title();
         if self.window.title() != title {
@@ -71,7 +97,11 @@ impl Screen {
         let panels_wait = output.viewport_output.values().map(|viewport| viewport.repaint_delay).min();
         let picture_wait =
             device.picture.follow(&device.gpu, &mut device.panels, workbench, output.pixels_per_point);
-        let wait = panels_wait.unwrap_or(Duration::MAX).min(picture_wait);
+        let wait = if self.backlog.is_empty() {
+            panels_wait.unwrap_or(Duration::MAX).min(picture_wait)
+        } else {
+            Duration::ZERO
+        };
         match device
             .present(&self.window, &context, output)
             .and_then(|shown| device.gpu.check().map(|()| shown))
@@ -113,6 +143,16 @@ impl Screen {
         self.input.set_max_texture_side(gpu.device.limits().max_texture_dimension_2d as usize);
         self.device = Some(Connection { gpu, surface, config, is_configured: false, panels, picture });
         Ok(())
+    }
+}
+
+/// After a slow frame, a click on a menu and one on its item arrive together; the second has to see the menu.
+fn may_change_the_layout(event: &Event) -> bool {
+    match event {
+        Event::Key { key, pressed, modifiers, .. } => {
+            *pressed && (modifiers.command || matches!(key, Key::Enter | Key::Escape))
+        }
+        _ => matches!(event, Event::PointerButton { pressed: false, .. }),
     }
 }
 

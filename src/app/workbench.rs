@@ -29,6 +29,8 @@ pub struct Workbench {
     /// The zoom at which to frame the scene, once the viewport has a size.
     pub(super) framing: Option<f32>,
     pub(super) recipe_panel: super::recipe_panel::RecipePanel,
+    /// The object that the list last showed as selected.
+    pub(super) listed: crate::scene::ObjectId,
     pub(super) was_typing: bool,
     /// Where the pointer was last, while it is over the picture.
     pub(super) pointer: Option<egui::Pos2>,
@@ -52,6 +54,7 @@ impl Workbench {
             has_quit: false,
             framing: None,
             recipe_panel: Default::default(),
+            listed: Default::default(),
             was_typing: false,
             pointer: None,
             viewport: egui::Rect::NOTHING,

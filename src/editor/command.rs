@@ -2,7 +2,7 @@
 
 use super::{Editor, Tool};
 use crate::rig::Pose;
-use crate::scene::Axis;
+use crate::scene::{Axis, Scene, Stage};
 use std::sync::Arc;
 
 /// One action; at most one undo step.
@@ -22,6 +22,8 @@ pub enum Command {
     Use(Tool),
     /// Fits the view to everything.
     Frame,
+    /// Fits it to the selected object.
+    FrameSelected,
     /// Looks from an azimuth and an elevation, in degrees.
     LookFrom(f32, f32),
     /// Switches between perspective and parallel lines of sight.
@@ -101,7 +103,9 @@ impl Editor {
                 object.is_some_and(|object| object.animation.key_at(self.timeline.seconds).is_some())
             }
             Play => self.timeline.playing || self.keys_duration() > 0.0,
-            Delete | NextUpAxis | Duplicate | DeleteObject | Ground | SetKey => object.is_some(),
+            Delete | FrameSelected | NextUpAxis | Duplicate | DeleteObject | Ground | SetKey => {
+                object.is_some()
+            }
         }
     }
 
@@ -130,6 +134,11 @@ impl Editor {
             },
             Use(tool) => self.use_tool(tool),
             Frame => self.frame_all(),
+            FrameSelected => {
+                let alone =
+                    Scene { objects: self.shown_selection().map(|(object, _)| object).into_iter().collect() };
+                self.frame(&self.stage.reused(&alone).unwrap_or_default());
+            }
             LookFrom(azimuth, elevation) => {
                 (self.view.camera.azimuth, self.view.camera.elevation) = (azimuth, elevation);
                 self.frame_all();
@@ -208,7 +217,11 @@ impl Editor {
     }
 
     pub(super) fn frame_all(&mut self) {
+        self.frame(&self.shown());
+    }
+
+    fn frame(&mut self, stage: &Stage) {
         self.pivot = None;
-        self.view.camera.frame(&self.shown().outline(), self.view.size.x / self.view.size.y);
+        self.view.camera.frame(&stage.outline(), self.view.size.x / self.view.size.y);
     }
 }

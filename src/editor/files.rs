@@ -85,7 +85,11 @@ impl Editor {
             .partition(|path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml")));
         let is_built_in =
             self.scene.objects.iter().all(|object| object.model().is_some_and(|model| model.is_built_in()));
-        match is_built_in && !self.has_unsaved_work() && self.document.0.is_none() {
+        match is_built_in
+            && !self.has_unsaved_work()
+            && self.document.0.is_none()
+            && self.busy_with().is_none()
+        {
             true => self.open(models),
             false if models.is_empty() => {}
             false => self.add_files(models),
@@ -141,6 +145,11 @@ impl Editor {
 
     /// Gives the selected object the limbs, pose and keys in a pose file.
     pub fn load_pose(&mut self, path: PathBuf) {
+        // The object that it is meant for may still be loading.
+        self.spawn(format!("Reading {}", name_of(&path)), || Ok(()), |editor, ()| editor.read_pose(path));
+    }
+
+    fn read_pose(&mut self, path: PathBuf) {
         let Some(object) = self.selected_object().cloned() else { return };
         let (known, label) = (self.stage.clone(), format!("Reading {}", name_of(&path)));
         let read = move || pose_file::load(&known.rebuilt(Scene { objects: vec![object] })?, 0, &path);

@@ -27,12 +27,12 @@ impl Editor {
         let make = move || {
             if let Some((ground, index)) = ground {
                 let (mesh, placement) = (shown.rig(index).mesh.clone(), ground.placement);
-                let height = 0.008 * f64::from(shown.rig(index).bounds().size());
+                let height = 0.005 * f64::from(shown.rig(index).bounds().size());
                 object.change_recipe(|recipe| {
                     *recipe = Recipe { source: Some(mesh), ..recipe.clone() }
-                        .with("blades", 24_000.0)
+                        .with("blades", 30_000.0)
                         .with("height", height.clamp(0.02, 0.9))
-                        .with("grain", 2.5)
+                        .with("grain", 2.2)
                 });
                 object.placement = placement;
             } else if kind == "dissolve" {

@@ -1,6 +1,7 @@
 //! Adding, copying, removing and standing objects.
 
 use super::{Editor, Selection, Tool};
+use crate::fractal::level_places;
 use crate::mesh::Ray;
 use crate::rig::Rig;
 use crate::scene::{Object, Stage};
@@ -22,9 +23,10 @@ impl Editor {
         {
             let beside = Vec3::new(here.max.x + 0.6 * (new.max.x - new.min.x), here.min.y, here.center().z);
             let seen = self
-                .pick_along(self.ray(self.view.size * glam::Vec2::new(0.5, 0.6)), Object::is_ground)
+                .pick_along(self.ray(self.view.size * glam::Vec2::new(0.5, 0.47)), Object::is_ground)
                 .map(|picked| picked.world);
-            let to = seen.or_else(|| self.ground_under(here.center(), |_| true)).unwrap_or(beside);
+            let room = (new.max - new.min).with_y(0.0).max_element();
+            let to = self.free_place(seen.unwrap_or(here.center()), room).unwrap_or(beside);
             objects.iter_mut().for_each(|object| object.placement.position += to - foot(first, rig));
         }
         self.history.begin(&self.scene);
@@ -81,6 +83,26 @@ impl Editor {
         let level = others.map(|(other, rig)| foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
         let height = self.ground_under(from, |other| other.id != object.id).map_or(level, |ground| ground.y);
         self.change_object(|object| object.placement.position.y += height - from.y);
+    }
+
+    /// The place on the ground that is nearest to `wish` and, if any is, has `room` around it.
+    fn free_place(&self, wish: Vec3, room: f32) -> Option<Vec3> {
+        let (ground, index) = self.ground()?;
+        let others: Vec<Vec3> = self
+            .stage
+            .visible()
+            .filter(|(other, _)| other.placement != ground.placement)
+            .map(|(other, rig)| foot(other, rig))
+            .collect();
+        let places = level_places(&self.stage.rig(index).mesh, 2000, Default::default());
+        let cost = |place: &Vec3| {
+            let crowding = others.iter().map(|other| room - other.distance(*place)).fold(0.0, f32::max);
+            place.distance(wish) + 10.0 * crowding
+        };
+        places
+            .into_iter()
+            .map(|place| ground.world_from_model().transform_point3(place))
+            .min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
 
     fn stand_all_on(&mut self, ground: &Object, ground_rig: &Rig) {

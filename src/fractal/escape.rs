@@ -69,7 +69,11 @@ impl Escape {
             crate::error::bail!("{} is not an escape-time set", recipe.kind)
         };
         let params = super::params(recipe)?;
-        let span = if recipe.kind == "sine-julia" { 8.0 } else { 2.8 } / params.exact("zoom");
+        let span = match recipe.kind.as_str() {
+            "sine-julia" => 8.0,
+            "julia" => 3.4,
+            _ => 2.8,
+        } / params.exact("zoom");
         Ok(Self { formula, center: DVec2::new(params.exact("x"), params.exact("y")), span, params })
     }
 

@@ -13,7 +13,7 @@ use crate::rig::Rig;
 use glam::{Vec2, Vec3, vec3};
 
 const WOOD: &str = "axiom: F\nwood = tubes\nsides = 3\npipe = 0\nleaf = none\nshade = 0\nbark_color = #ffffff\ntriangles = 20000000";
-const BLADES_PER_TUFT: usize = 9;
+const BLADES_PER_TUFT: usize = 6;
 /// The seconds at which a trail has a ring. A particle that is thrown at mean speed peaks at 1.
 const MOMENTS: [f32; 4] = [0.0, 0.3, 0.62, 0.98];
 
@@ -26,7 +26,17 @@ pub fn build(recipe: &Recipe, params: &Params) -> Result<Rig> {
     };
     let tufts = blades.div_ceil(BLADES_PER_TUFT);
     let roots = match &recipe.source {
-        Some(ground) => level_places(ground, tufts, key),
+        Some(ground) => {
+            // Spread evenly over a hillside it would be stubble, so it gathers in meadows.
+            let (mut places, scale) = (level_places(ground, 4 * tufts, key), 12.0 / ground.bounds().size());
+            let lushness = |place: &Vec3| {
+                key.noise(vec3(place.x, place.z, 0.0) * scale, glam::IVec3::splat(1 << 20))
+                    + 0.2 * Key(place.x.to_bits().into()).signed(0)
+            };
+            places.sort_by_cached_key(|place| (-1e4 * lushness(place)) as i32);
+            places.truncate(tufts);
+            places
+        }
         None => (0..tufts as u64).map(in_patch).map(|at| vec3(at.x, 0.0, at.y)).collect(),
     };
     if roots.is_empty() {
@@ -37,7 +47,7 @@ pub fn build(recipe: &Recipe, params: &Params) -> Result<Rig> {
         points: roots.len() as u32,
         seed: recipe.seed,
         life: 1.0,
-        extent: vec3(0.12, 0.0, 0.12) * height,
+        extent: vec3(0.4, 0.0, 0.4) * height,
         velocity: Vec3::Y * 2.0 * height,
         velocity_spread: vec3(spread, 0.55, spread) * height,
         gravity: Vec3::Y * -2.0 * height,

@@ -81,7 +81,7 @@ pub static KINDS: [Kind; 23] = [
         "terrain",
         Random,
         &[
-            "level = 8 in 1..11\nH = 1 in 0.0..1\nheight = 0.15 in 0.0..1\nsize = 150 in 1.0..5000\nsnow = 0.1 in 0.0..1",
+            "level = 8 in 1..11\nH = 1 in 0.0..1\nheight = 0.14 in 0.0..1\nsize = 90 in 1.0..5000\nsnow = 0.1 in 0.0..1",
         ],
     ),
     kind(
@@ -102,7 +102,7 @@ pub static KINDS: [Kind; 23] = [
         "grass",
         Particles,
         &[
-            "blades = 9000 in 10..200000\nheight = 0.45 in 0.02..3\nspread = 0.4 in 0.0..1.5\nradius = 1 in 0.05..100\ngrain = 1 in 0.1..4\ncolor = #2f6a1c\nsecond_color = #c9cf58",
+            "blades = 9000 in 10..200000\nheight = 0.45 in 0.02..3\nspread = 0.4 in 0.0..1.5\nradius = 1 in 0.05..100\ngrain = 1 in 0.1..4\ncolor = #3f7d24\nsecond_color = #c9cf58",
         ],
     ),
     kind(

@@ -307,3 +307,20 @@ fn two_rough_clicks_take_one_finger_even_when_the_first_is_on_the_palm() {
         );
     }
 }
+
+#[test]
+fn a_file_dropped_during_a_load_joins_it_and_never_replaces_work() {
+    let mut hands = creature();
+    hands.take_dropped(vec![model_path("hand.ply"), model_path("hand.toml")]);
+    hands.take_dropped(vec![model_path("screwdriver.ply")]);
+    hands.settle();
+    hands.take_dropped(vec![model_path("creature.ply")]);
+    hands.settle();
+    let found: Vec<_> = hands
+        .scene()
+        .objects
+        .iter()
+        .map(|object| (object.name.as_str(), object.skeleton.limbs.len()))
+        .collect();
+    assert_eq!(found, [("hand", 6), ("screwdriver", 0), ("creature", 0)]);
+}
