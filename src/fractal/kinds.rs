@@ -95,7 +95,7 @@ pub static KINDS: [Kind; 23] = [
         "fire",
         Particles,
         &[
-            "rate = 16000 in 10..500000\nlife = 1.15 in 0.2..2\nspeed = 0.5 in 0.0..3\nspread = 0.12 in 0.0..2\nradius = 0.24 in 0.02..1\nswirl = 1 in 0.0..3\ngrain = 1 in 0.1..4\ncolor = #ffc838\nsecond_color = #e02800",
+            "rate = 19000 in 10..500000\nlife = 0.95 in 0.2..2\nspeed = 0.5 in 0.0..3\nspread = 0.12 in 0.0..2\nradius = 0.24 in 0.02..1\nswirl = 1 in 0.0..3\ngrain = 1 in 0.1..4\ncolor = #ffc838\nsecond_color = #e02800",
         ],
     ),
     kind(

@@ -46,7 +46,7 @@ impl Emitter {
 
     /// Roughly where its particles go, given the box around its own mesh.
     pub fn reach(&self, mesh: Bounds) -> Bounds {
-        let seconds = 0.85 * self.life;
+        let seconds = 1.08 * self.life;
         let flight = self.velocity * seconds + self.gravity * seconds * seconds / 2.0;
         match self.bounce > 0.0 {
             true => mesh,

@@ -155,20 +155,9 @@ impl Rig {
 
     /// The same mesh with no limbs. It shares this rig's surface.
     pub fn bare(&self) -> Self {
-        let (limbs, joints, links, further_links, bridges, rigid, index_of, in_order) = Default::default();
-        let (mesh, surface, bounds) = (self.mesh.clone(), self.surface.clone(), self.bounds);
         Self {
-            mesh,
-            limbs,
-            joints,
-            links,
-            further_links,
-            bridges,
-            rigid,
-            surface,
-            bounds,
-            index_of,
-            in_order,
+            surface: self.surface.clone(),
+            ..Self::from_parts(self.mesh.clone(), self.bounds, Vec::new(), Vec::new(), Vec::new())
         }
     }
 

@@ -99,6 +99,7 @@ impl Chain {
         };
         let strongest = (0..count).map(leverage).fold(f32::MIN_POSITIVE, f32::max);
         let overall: Vec3 = (0..count).map(|j| bend(j) * leverage(j) / strongest).sum();
+        let main_bend = (0..count).map(|j| bend(j).length() * leverage(j)).fold(f32::MIN_POSITIVE, f32::max);
         let along = self.span_vector().normalize_or(bone(0).normalize_or(Vec3::Z));
         let toward_target = along.cross((target - points[0]) / total);
         let side = [overall / STRAIGHT, toward_target * 1e4].into_iter().find(|side| side.length() > 1.0);
@@ -110,7 +111,15 @@ impl Chain {
             bend if count > 3 || bend.length() < STRAIGHT => {
                 side * (TIGHTEST - bend.length()) * leverage(j) / strongest
             }
-            bend => bend.normalize() * (TIGHTEST - bend.length()).max(0.0) * leverage(j) / strongest,
+            bend => {
+                // A slight bend against the main one stays slight, or a neck would fold like a hind leg.
+                let share = if bend.dot(overall) < 0.0 {
+                    (bend.length() * leverage(j) / main_bend).powi(2)
+                } else {
+                    1.0
+                };
+                bend.normalize() * (TIGHTEST - bend.length()).max(0.0) * share * leverage(j) / strongest
+            }
         };
         let changes: Vec<Vec3> = (0..count).map(full_change).collect();
         let at = |share: f32| self.turned(|j| changes[j] * share);

@@ -30,7 +30,7 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     for end in [0, SAMPLES - 1] {
         line[end] = middles[end].filter(|middle| middle.distance(line[end]) < radius).unwrap_or(line[end]);
     }
-    at_bends(&line, 0.45 * radius)
+    at_bends(&line, radius)
 }
 
 /// `joints`, each moved to the middle of the limb's section there. One that is in the body stays.
@@ -122,21 +122,26 @@ fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3
     (rings.iter().map(middle).collect(), radius)
 }
 
-/// The fewest points that follow `line` within `tolerance`, worst corner first, and always a middle one.
-fn at_bends(line: &[Vec3], tolerance: f32) -> Vec<Vec3> {
+/// The fewest points that follow `line` within half a `radius`, worst corner first, and always a middle one.
+fn at_bends(line: &[Vec3], radius: f32) -> Vec<Vec3> {
+    // A bone that is shorter than the limb is thick would crease it.
+    let shortest = ((1.8 * radius / length(line) * SAMPLES as f32) as usize).clamp(3, SAMPLES);
     let mut kept = vec![0, line.len() - 1];
     while kept.len() < MOST_JOINTS {
         let strays = kept.windows(2).flat_map(|ends| {
             let (from, along) = (line[ends[0]], (line[ends[1]] - line[ends[0]]).normalize_or(Vec3::X));
-            (ends[0] + 3..ends[1].saturating_sub(2))
+            (ends[0] + shortest..ends[1].saturating_sub(shortest - 1))
                 .map(move |i| ((line[i] - from).reject_from_normalized(along).length(), i))
         });
         match strays.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((stray, corner)) if stray > tolerance => {
+            Some((stray, corner)) if stray > 0.45 * radius => {
                 kept.insert(kept.partition_point(|&i| i < corner), corner)
             }
             _ => break,
         }
+    }
+    if shortest > SAMPLES / 3 && kept.len() == 2 {
+        return vec![line[0], line[0].midpoint(line[SAMPLES - 1]), line[SAMPLES - 1]];
     }
     // A straight knee shows no bend, and without a joint there a reach would fold the ankle.
     if let Some(long) = kept.windows(2).position(|ends| ends[1] - ends[0] > line.len() * 6 / 10) {

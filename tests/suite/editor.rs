@@ -324,3 +324,10 @@ fn a_file_dropped_during_a_load_joins_it_and_never_replaces_work() {
         .collect();
     assert_eq!(found, [("hand", 6), ("screwdriver", 0), ("creature", 0)]);
 }
+
+#[test]
+fn a_lowered_neck_arches_and_does_not_zigzag() {
+    let stage = rigged("creature", "[[edit]]\nlimb = 'neck'\nop = 'reach'\nto = [1, 0.6, 0]");
+    let pose = stage.scene().objects[0].pose.limb(NECK);
+    assert!(pose.turn_vector(1).length() < 0.3 && pose.turn_vector(0).length() < 1.2, "{pose:?}");
+}
