@@ -49,7 +49,7 @@ pub struct Param {
     pub value: f64,
     /// What it may be.
     pub domain: Domain,
-    /// Whether the panel shows it without being asked.
+    /// Whether it is the recipe's own, and not one that every grammar has.
     pub is_main: bool,
 }
 

@@ -83,10 +83,10 @@ impl Workbench {
         }
         match object.shape.params() {
             Ok(params) => {
-                let is_main = |param: &&Param| {
-                    param.is_main
-                        && (is_plant
-                            || !["age", "leaf", "leaf_color", "triangles"].contains(&param.name.as_str()))
+                let is_main = |param: &&Param| match param.name.as_str() {
+                    "age" | "leaf" | "leaf_color" | "triangles" => is_plant,
+                    "wood" => !is_plant,
+                    _ => param.is_main,
                 };
                 let (main, more): (Vec<_>, Vec<_>) =
                     params.0.iter().filter(|param| param.domain != Domain::Free).partition(is_main);

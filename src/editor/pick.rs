@@ -49,9 +49,13 @@ impl Picker {
     }
 
     /// Starts fitting on another thread, so that the next pick need not wait.
-    pub fn prepare(&self, rig: &Arc<Rig>, pose: &Pose) {
-        let (slot, rig, pose) = (self.slot(rig), rig.clone(), pose.clone());
-        std::thread::spawn(move || with_shape(&slot, &rig, &pose, |_, _| ()));
+    pub fn prepare(&self, object: &Object, rig: &Arc<Rig>) {
+        let (slot, rig, pose, welds) =
+            (self.slot(rig), rig.clone(), object.pose.clone(), object.takes_limbs());
+        std::thread::spawn(move || {
+            welds.then(|| rig.surface());
+            with_shape(&slot, &rig, &pose, |_, _| ());
+        });
     }
 
     pub fn cast(&self, object: &Object, rig: &Arc<Rig>, ray: Ray) -> Vec<Hit> {
@@ -156,7 +160,7 @@ impl Editor {
 
     pub(super) fn prepare_picking(&self) {
         if let Some((object, rig)) = self.shown_selection().filter(|(_, rig)| !rig.mesh.is_cloud()) {
-            self.picker.prepare(&rig, &object.pose);
+            self.picker.prepare(&object, &rig);
         }
     }
 }

@@ -142,8 +142,8 @@ impl<'a> Export<'a> {
                     .to_owned(),
             ),
             (
-                textured && self.format != Format::Stl && any(&rebuilt) && !self.format.is_gltf(),
-                format!("of a glTF's materials, only base colours and their textures go into this {name}"),
+                textured && self.format != Format::Stl && any(&rebuilt),
+                format!("only the main maps of a glTF's materials go into this {name}"),
             ),
             (
                 self.format == Format::Stl

@@ -128,8 +128,7 @@ impl Grammar {
         }
         cursor.finish()?;
         param.check().or_else(|error| start.fail(error))?;
-        param.is_main |= ["age", "leaf", "leaf_color", "triangles"].contains(&param.name.as_str())
-            || is_own && known.is_none() && param.domain != Domain::Free;
+        param.is_main |= is_own && known.is_none() && param.domain != Domain::Free;
         param.value = settings.get(&param.name).copied().unwrap_or(param.value);
         param.check()?;
         let reads_age = scope.reads_age;

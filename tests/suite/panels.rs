@@ -59,9 +59,11 @@ fn layout(harness: &Harness<Workbench>, is_dialog: bool) -> String {
         .filter(|_| is_dialog);
     for node in harness.query_all_by(|node| roles.contains(&node.role())) {
         let (rect, node) = (node.rect() / scale, node.accesskit_node());
-        // Paths differ from machine to machine.
-        let text =
-            node.label().or(node.value().filter(|_| node.role() != Role::TextInput)).unwrap_or_default();
+        // Paths differ from machine to machine, and a number's digits from scale to scale.
+        let text = node
+            .label()
+            .or(node.value().filter(|_| ![Role::TextInput, Role::SpinButton].contains(&node.role())))
+            .unwrap_or_default();
         if covered.is_none_or(|dialog| dialog.contains_rect(rect)) {
             placed.push((rect, format!("{:?} {text}", node.role())));
         }
