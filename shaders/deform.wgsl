@@ -81,8 +81,9 @@ struct Batch {
     count: u32,
     rotation: vec3f,
     factor: f32,
-    // The limb of the first link.
+    // The limb of the first link, and the first turn. A software adapter reads these far faster from here.
     limb: Limb,
+    turn: Turn,
 }
 
 @group(0) @binding(0) var<uniform> batch: Batch;
@@ -111,6 +112,7 @@ override any_bend: bool = true;
 override any_turn: bool = true;
 override any_rotate: bool = true;
 override many_limbs: bool = true;
+override many_turns: bool = true;
 
 fn potential(distance: f32) -> f32 {
     let t = saturate(distance);
@@ -220,6 +222,13 @@ fn shaped(limb: Limb, corner: Corner, arc: f32, swell: f32) -> Frame {
     return frame;
 }
 
+fn turn_at(index: u32) -> Turn {
+    if many_turns {
+        return turns[index];
+    }
+    return batch.turn;
+}
+
 fn turned(before: Frame, turn: Turn, arc: f32) -> Frame {
     let rotation = partial_rotation(turn.rotation, ramp(arc, turn.start, turn.end));
     return followed(before, rotation, turn.pivot - rotated(rotation, turn.pivot));
@@ -248,7 +257,7 @@ fn limb_frames(limb: Limb, arcs: vec2f) -> array<Frame, 2> {
     var ahead = still();
     var swell = vec2f(1);
     for (var nth = 0u; any_spine && any_turn && nth < limb.turn_count; nth++) {
-        let turn = &turns[limb.first_turn + nth];
+        let turn = turn_at(limb.first_turn + nth);
         let span = vec2f(turn.start, turn.end);
         let shares = vec2f(ramp(arcs.x, span.x, span.y), ramp(arcs.y, span.x, span.y));
         swell += turn.swell * 4.0 * shares * (1.0 - shares);
@@ -259,7 +268,7 @@ fn limb_frames(limb: Limb, arcs: vec2f) -> array<Frame, 2> {
         ahead = shaped(limb, corner, arcs.y, swell.y);
     }
     for (var left = limb.turn_count; any_turn && left > 0u; left--) {
-        let turn = turns[limb.first_turn + left - 1u];
+        let turn = turn_at(limb.first_turn + left - 1u);
         if arcs.x >= turn.settled_from {
             here = followed(here, turn.settled, turn.settled_shift);
             ahead = followed(ahead, turn.settled, turn.settled_shift);

@@ -53,17 +53,17 @@ pub fn run(mut editor: Editor, zoom: Option<f32>, drawing: Drawing) -> Result<()
     editor.on_job_done(move || proxy.send_event(()).unwrap_or_default());
     let mut workbench = Workbench::new(editor);
     workbench.framing = zoom;
-    workbench.restore(Settings::load());
+    let settings = Settings::load();
+    workbench.restore(settings.clone());
     let recovery = Settings::autosave_folder().map(|folder| Recovery::new(&folder)).transpose();
     let recovery = recovery.unwrap_or_else(|error| {
         workbench.editor.tell(Level::Warning, format_args!("There will be no autosave: {error}"));
         None
     });
     workbench.dialog = recovery.as_ref().and_then(Recovery::abandoned).map(dialogs::Dialog::Recover);
-    let mut app = App { workbench, recovery, screen: None, drawing, failure: None };
+    let mut app = App { workbench, settings, recovery, screen: None, drawing, failure: None };
     events.run_app(&mut app).map_err(Error::new)?;
     app.workbench.editor.settle();
-    app.workbench.remembered().save();
     // After a failure the autosave stays, and holds the very latest work.
     match (app.recovery, app.failure) {
         (Some(recovery), Some(error)) => recovery.leave(&app.workbench.editor).and(Err(error)),
@@ -76,6 +76,8 @@ pub fn run(mut editor: Editor, zoom: Option<f32>, drawing: Drawing) -> Result<()
 
 struct App {
     workbench: Workbench,
+    /// As they are in their file.
+    settings: Settings,
     recovery: Option<Recovery>,
     screen: Option<Screen>,
     drawing: Drawing,
@@ -94,6 +96,10 @@ impl App {
             Ok(wait) => wait,
             Err(error) => return self.fail(events, error),
         };
+        if self.settings != self.workbench.remembered() {
+            self.settings = self.workbench.remembered();
+            self.settings.clone().save();
+        }
         let autosave =
             self.recovery.as_mut().and_then(|recovery| recovery.follow(&mut self.workbench.editor));
         let wait = autosave.map_or(wait, |due| due.min(wait));

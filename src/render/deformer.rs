@@ -28,19 +28,20 @@ struct Batch {
     rotation: Vec3,
     factor: f32,
     limb: [glam::Vec4; 10],
+    turn: [glam::Vec4; 5],
 }
 
 /// The compiled shader, in as many variants as have been needed.
 #[derive(Default)]
 pub(super) struct Kernels {
-    pipelines: HashMap<(&'static str, [bool; 5]), wgpu::ComputePipeline>,
+    pipelines: HashMap<(&'static str, [bool; 6]), wgpu::ComputePipeline>,
 }
 
 impl Kernels {
-    fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 5]) -> wgpu::ComputePipeline {
+    fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 6]) -> wgpu::ComputePipeline {
         let compile = || {
             let constants: Vec<(&str, f64)> =
-                ["any_spine", "any_turn", "any_rotate", "any_bend", "many_limbs"]
+                ["any_spine", "any_turn", "any_rotate", "any_bend", "many_limbs", "many_turns"]
                     .into_iter()
                     .zip(uses.map(f64::from))
                     .collect();
@@ -148,7 +149,7 @@ impl Deformed {
             uploaded += self.upload_pulls(gpu)?;
         }
         if let Some(pull) = pose.pulls.last().filter(|_| change != PullChange::Nothing) {
-            let pipeline = kernels.get(gpu, "pull", [true; 5]);
+            let pipeline = kernels.get(gpu, "pull", [true; 6]);
             for (chunk, grabbed) in
                 self.chunks.iter().filter_map(|chunk| Some((chunk, chunk.grabbed.as_ref()?)))
             {
@@ -192,9 +193,9 @@ impl Deformed {
                 gpu,
                 "deform",
                 if gpu.is_software() {
-                    [spine, turn, rotate, !posture.stations.is_empty(), many_limbs]
+                    [spine, turn, rotate, !posture.stations.is_empty(), many_limbs, posture.turns.len() > 1]
                 } else {
-                    [true; 5]
+                    [true; 6]
                 },
             );
             for chunk in &self.chunks {
@@ -209,6 +210,7 @@ impl Deformed {
                     first,
                     count: end - first,
                     limb: bytemuck::cast(posture.limbs[limb as usize]),
+                    turn: posture.turns.first().map(|&turn| bytemuck::cast(turn)).unwrap_or_default(),
                     ..Batch::default()
                 };
                 passes.push((

@@ -30,7 +30,7 @@ pub(crate) fn draft(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage
 /// Whether this rasterizer draws `stage` sooner than `gpu` would, by enough to do without the grid meanwhile.
 pub(crate) fn is_sooner(gpu: &super::Gpu, stage: &Stage) -> bool {
     let triangles: usize = stage.visible().map(|(_, rig)| rig.mesh.triangles.len()).sum();
-    gpu.is_software() && triangles > 200_000 && stage.visible().all(|(object, _)| !object.has_particles())
+    gpu.is_software() && triangles > 50_000 && stage.visible().all(|(object, _)| !object.has_particles())
 }
 
 fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2]) -> RgbaImage {
