@@ -46,7 +46,7 @@ pub fn run(mut editor: Editor, zoom: Option<f32>, drawing: Drawing) -> Result<()
     let events = EventLoop::new().map_err(|_| {
         Error::new(
             "there is no display to open a window on. Run withy on a desktop, or add `-o OUT` to write a file \
-             instead, as in `withy --pose models/creature-prance.toml -o creature.png`",
+             instead, as in `withy -o creature.png`",
         )
     })?;
     let proxy = events.create_proxy();

@@ -52,13 +52,12 @@ fn layout(harness: &Harness<Workbench>, is_dialog: bool) -> String {
         Role::TextInput,
         Role::ColorWell,
     ];
-    let scale = harness.ctx.pixels_per_point();
     let covered = harness
         .ctx
         .memory(|memory| memory.top_modal_layer().and_then(|layer| memory.area_rect(layer.id)))
         .filter(|_| is_dialog);
     for node in harness.query_all_by(|node| roles.contains(&node.role())) {
-        let (rect, node) = (node.rect() / scale, node.accesskit_node());
+        let (rect, node) = (node.rect(), node.accesskit_node());
         // Paths differ from machine to machine, and a number's digits from scale to scale.
         let text = node
             .label()
