@@ -2,9 +2,10 @@
 
 use super::action::Action;
 use super::dialogs::buttons;
-use super::{Workbench, status, widgets};
+use super::export_choices::ExportChoices;
+use super::{Workbench, widgets};
 use crate::editor::Editor;
-use crate::format::{Export, ExportOptions, refuse_overwriting};
+use crate::format::refuse_overwriting;
 use crate::render::{Backdrop, Look, Quality, Shot};
 use crate::scene::Format;
 use egui::{DragValue, ScrollArea, TextEdit, Ui};
@@ -52,19 +53,9 @@ pub struct FileDialog {
     /// A folder, and the names in it. Those of folders end in a separator.
     listing: (Option<PathBuf>, Vec<String>),
     browsing: Option<Receiver<PathBuf>>,
-    options: ExportOptions,
-    /// Kept while the choices stand, since finding the size poses every vertex.
-    plan: Option<(Format, ExportOptions, Plan)>,
+    export: ExportChoices,
     shot: Shot,
     is_clear: bool,
-}
-
-#[derive(Clone, Default)]
-struct Plan {
-    size: glam::Vec3,
-    unit: &'static str,
-    losses: Vec<String>,
-    replaces_rig: bool,
 }
 
 impl FileDialog {
@@ -90,7 +81,7 @@ impl FileDialog {
             _ if purpose.reads() => editor.propose("", "").with_file_name("").join(""),
             _ => editor.propose("", purpose.describe().1[0]),
         };
-        let (listing, browsing, options, plan, is_clear) = Default::default();
+        let (listing, browsing, export, is_clear) = Default::default();
         let shot = Shot { size: [1920, 1080], turntable: false };
         Self {
             purpose,
@@ -99,8 +90,7 @@ impl FileDialog {
             then,
             listing,
             browsing,
-            options,
-            plan,
+            export,
             shot,
             is_clear,
         }
@@ -203,63 +193,6 @@ impl FileDialog {
         }
     }
 
-    /// Returns whether the export may go ahead.
-    fn export_choices(&mut self, ui: &mut Ui, editor: &Editor) -> bool {
-        let Some(format) = Format::of(&self.path()) else { return false };
-        let known = self.plan.take().filter(|known| known.0 == format && known.1 == self.options);
-        let plan = known.map(|known| known.2).unwrap_or_else(|| {
-            match Export::new(editor.stage(), format, &self.options) {
-                Ok(export) => Plan {
-                    size: export.size(),
-                    unit: export.convention.unit_name(),
-                    losses: export.losses(),
-                    replaces_rig: export.replaces_own_rig(),
-                },
-                Err(error) => Plan { losses: vec![error.to_string()], ..Plan::default() },
-            }
-        });
-        self.plan = Some((format, self.options.clone(), plan.clone()));
-        widgets::row(ui, "Height", |ui| {
-            let mut height = plan.size.y;
-            let field = DragValue::new(&mut height)
-                .speed(plan.size.y / 200.0)
-                .range(1e-6..=1e9)
-                .clamp_existing_to_range(false);
-            if ui.add(field).changed() {
-                self.options.height = Some(height);
-            }
-            ui.label(status::dimensions(plan.size, plan.unit));
-            if self.options.height.is_some() && ui.button("Own size").clicked() {
-                self.options.height = None;
-            }
-        });
-        if format.is_gltf() {
-            widgets::choice(
-                ui,
-                "Limbs",
-                &mut self.options.bake,
-                &[("As a skin", false), ("Baked into the surface", true)],
-            );
-            if !self.options.bake {
-                widgets::row(ui, "Bones", |ui| {
-                    let (mut is_limited, mut most) =
-                        (self.options.bones.is_some(), self.options.bones.unwrap_or(256));
-                    ui.checkbox(&mut is_limited, "At most");
-                    ui.add_enabled(is_limited, DragValue::new(&mut most).range(3..=30_000));
-                    self.options.bones = is_limited.then_some(most);
-                });
-            }
-        }
-        plan.losses
-            .iter()
-            .for_each(|loss| drop(ui.colored_label(ui.visuals().warn_fg_color, format!("Note: {loss}."))));
-        let needs_leave = plan.replaces_rig && !self.options.bake;
-        if needs_leave {
-            ui.checkbox(&mut self.options.replace_rig, "Write withy's limbs in place of the model's own rig");
-        }
-        !needs_leave || self.options.replace_rig
-    }
-
     fn picture_choices(&mut self, ui: &mut Ui) {
         widgets::row(ui, "Pixels", |ui| {
             self.shot.size.iter_mut().for_each(|side| drop(ui.add(DragValue::new(side).range(1..=8192))))
@@ -306,14 +239,15 @@ impl Workbench {
         }
         let path = dialog.path();
         let mut may_go = !path.is_dir() && !dialog.typed.trim().is_empty();
-        may_go &= purpose != Purpose::Export || dialog.export_choices(ui, &self.editor);
+        may_go &= purpose != Purpose::Export
+            || Format::of(&path).is_some_and(|format| dialog.export.show(ui, &self.editor, format));
         let replaces = !purpose.reads() && path.is_file();
         if replaces && refuse_overwriting(&path, self.editor.scene().inputs()).is_err() {
             ui.checkbox(
-                &mut dialog.options.overwrite,
+                &mut dialog.export.options.overwrite,
                 "Write over this file, which the scene was opened from",
             );
-            may_go &= dialog.options.overwrite;
+            may_go &= dialog.export.options.overwrite;
         } else if replaces {
             ui.colored_label(ui.visuals().warn_fg_color, "A file of this name exists.");
         }
@@ -336,7 +270,7 @@ impl Workbench {
             Purpose::LoadPose => self.editor.load_pose(path),
             Purpose::SavePose => self.editor.save_pose(path),
             Purpose::SaveProject => self.editor.save_project(path),
-            Purpose::Export => self.editor.export(path, dialog.options.clone()),
+            Purpose::Export => self.editor.export(path, dialog.export.options.clone()),
             Purpose::Picture => self.save_picture(path, dialog.shot, dialog.is_clear),
         }
         self.waiting = self.waiting.take().or(dialog.then.take());

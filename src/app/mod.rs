@@ -4,6 +4,7 @@
 
 mod action;
 mod dialogs;
+mod export_choices;
 mod file_dialog;
 mod input;
 mod limb_panel;

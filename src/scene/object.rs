@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// One model or plant in a scene.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
-    /// Given by [`Scene::add`].
+    /// Given by [`super::Scene::add`].
     pub id: ObjectId,
     /// Shown in the list, and written to files.
     pub name: String,
