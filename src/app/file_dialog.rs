@@ -5,7 +5,7 @@ use super::dialogs::buttons;
 use super::export_choices::ExportChoices;
 use super::{Workbench, widgets};
 use crate::editor::Editor;
-use crate::format::refuse_overwriting;
+use crate::format::{has_extension, refuse_overwriting};
 use crate::render::{Backdrop, Look, Quality, Shot};
 use crate::scene::Format;
 use egui::{DragValue, ScrollArea, TextEdit, Ui};
@@ -202,10 +202,6 @@ impl FileDialog {
             ui.checkbox(&mut self.shot.turntable, "Go round it, even if it has keys or wind");
         }
     }
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 fn names_in(folder: &Path, extensions: &[&str]) -> Vec<String> {

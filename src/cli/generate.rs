@@ -7,7 +7,7 @@ use crate::format::{self, generated};
 use crate::scene::{Object, Scene, Shape, Stage};
 use crate::{Error, Result, fractal, plant};
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -111,7 +111,7 @@ fn make(
     let is_flat = object.is_explorable()
         && !recipe.settings.contains_key("relief")
         && out.azimuth.or(out.elevation).is_none();
-    if let Some(path) = out.out.as_deref().filter(|path| is_flat && is_png(path)) {
+    if let Some(path) = out.out.as_deref().filter(|path| is_flat && format::has_extension(path, &["png"])) {
         let start = Instant::now();
         let picture =
             fractal::Escape::new(&recipe).map_err(&blame)?.picture(out.resolution.unwrap_or([1280, 720]))?;
@@ -150,10 +150,6 @@ fn make(
     )?;
     report.into_iter().for_each(print);
     Ok(())
-}
-
-fn is_png(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
 }
 
 fn milliseconds(start: Instant) -> f64 {

@@ -80,9 +80,8 @@ impl Editor {
 
     /// Takes files that were dropped on the window. They replace only an untouched built-in model.
     pub fn take_dropped(&mut self, paths: Vec<PathBuf>) {
-        let (poses, models): (Vec<_>, _) = paths
-            .into_iter()
-            .partition(|path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml")));
+        let (poses, models): (Vec<_>, _) =
+            paths.into_iter().partition(|path| format::has_extension(path, &["toml"]));
         let is_built_in =
             self.scene.objects.iter().all(|object| object.model().is_some_and(|model| model.is_built_in()));
         match is_built_in

@@ -40,10 +40,7 @@ impl Companions {
         }
         let parts: Vec<&str> =
             reference.trim_matches('"').split(['/', '\\']).filter(|part| !part.is_empty()).collect();
-        let libraries = self
-            .found
-            .iter()
-            .filter(|found| found.path.extension().is_some_and(|e| e.eq_ignore_ascii_case("mtl")));
+        let libraries = self.found.iter().filter(|found| files::has_extension(&found.path, &["mtl"]));
         let mut folders: Vec<PathBuf> =
             libraries.map(|library| folder_of(&library.path).to_owned()).collect();
         folders.extend(["", "textures"].map(|below| folder_of(&self.model).join(below)));

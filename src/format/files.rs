@@ -65,3 +65,8 @@ pub fn refuse_overwriting(out: &Path, inputs: impl IntoIterator<Item = PathBuf>)
     }
     Ok(())
 }
+
+/// Whether `path` ends in one of `extensions`, in whatever case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}

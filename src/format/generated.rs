@@ -1,6 +1,6 @@
 //! Files that hold a recipe: a grammar, or the entries of a Fractint file.
 
-use super::read_text;
+use super::{has_extension, read_text};
 use crate::fractal::fractint::{self, Entry};
 use crate::recipe::Recipe;
 use crate::scene::{Object, Shape};
@@ -8,18 +8,14 @@ use crate::{Error, Result};
 use std::path::Path;
 use std::sync::Arc;
 
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
 /// Whether `path` names a Fractint file.
 pub fn is_fractint(path: &Path) -> bool {
-    has_extension(path, "l") || has_extension(path, "ifs")
+    has_extension(path, &["l", "ifs"])
 }
 
 /// Whether `path` names a grammar.
 pub fn is_grammar(path: &Path) -> bool {
-    has_extension(path, "txt") || has_extension(path, "lsys")
+    has_extension(path, &["txt", "lsys"])
 }
 
 /// The plant that a grammar file describes, not yet grown.
@@ -35,7 +31,7 @@ pub fn grammar(path: &Path) -> Result<Object> {
 
 /// The entries of a Fractint `.l` or `.ifs` file; at least one.
 pub fn entries(path: &Path) -> Result<Vec<Entry>> {
-    let entries = Some(fractint::entries(&read_text(path)?, has_extension(path, "ifs")))
+    let entries = Some(fractint::entries(&read_text(path)?, has_extension(path, &["ifs"])))
         .filter(|entries| !entries.is_empty());
     entries.ok_or_else(|| Error::new("it has no entry of the form `name { … }`").in_file(path))
 }

@@ -15,6 +15,7 @@ mod text;
 mod threemf;
 
 pub use export::{Export, ExportOptions, Report};
+pub(crate) use files::has_extension;
 pub use files::{read_text, refuse_overwriting, write_atomically};
 pub(crate) use text::plain_name;
 

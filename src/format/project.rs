@@ -80,7 +80,7 @@ struct RigEntry {
 
 /// Whether `path` names a project.
 pub fn is_project(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+    files::has_extension(path, &[EXTENSION])
 }
 
 /// Writes everything on `stage`, and the camera.

@@ -60,15 +60,15 @@ pub fn params(recipe: &Recipe) -> Result<Params> {
 
 /// Makes a recipe's mesh. Grammars and grass come with limbs.
 pub fn build(recipe: &Recipe) -> Result<Rig> {
-    let (kind, params) = (known_kind(recipe)?, params(recipe)?);
+    let (kind, params) = (known_kind(recipe)?, || params(recipe));
     let mesh = match (kind.family, kind.name) {
         (_, "lsystem") => return fractint::System::parse(recipe)?.build(),
-        (_, "grass") => return grass::build(recipe, &params),
+        (_, "grass") => return grass::build(recipe, &params()?),
         (Family::Grammar, _) => return Ok(plant::grow(recipe)?.rig),
-        (Family::Solid, name) => solids::build(name, &params),
-        (Family::Iterated, _) => ifs::build(recipe, &params)?,
-        (Family::Random, name) => land::build(name, recipe.seed, &params),
-        (Family::Particles, _) => effects::scenery(recipe, &params)?,
+        (Family::Solid, name) => solids::build(name, &params()?),
+        (Family::Iterated, _) => ifs::build(recipe, &params()?)?,
+        (Family::Random, name) => land::build(name, recipe.seed, &params()?),
+        (Family::Particles, _) => effects::scenery(recipe, &params()?)?,
         (Family::Escape, _) => Escape::new(recipe)?.mesh(recipe.source.as_deref())?,
     };
     Ok(Rig::new(Arc::new(mesh)))

@@ -2,6 +2,7 @@
 
 use super::{Gpu, Look, Renderer, raster};
 use crate::Result;
+use crate::format::has_extension;
 use crate::format::picture::{FRAMES_PER_SECOND, save_gif, save_png};
 use crate::scene::{Camera, Stage, View};
 use glam::{Quat, Vec3};
@@ -53,7 +54,7 @@ impl Shot {
     ) -> Result<()> {
         let (view, mut painter) =
             (View { camera, size: glam::UVec2::from(self.size).as_vec2() }, Painter::new(gpu));
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+        if !has_extension(path, &["gif"]) {
             return save_png(&painter.picture(stage, &view, look)?, path);
         }
         let film = Film::new(stage, self.turntable);
