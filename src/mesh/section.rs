@@ -41,6 +41,46 @@ impl Ring {
 }
 
 impl Surface {
+    /// Where an edge meets the plane through `center`, along the plane's axes `u` and `v`.
+    #[inline]
+    fn crossing(&self, edge: [u32; 2], center: Vec3, [u, v, normal]: [Vec3; 3]) -> Vec2 {
+        let [behind, ahead] = edge.map(|point| self.position(point) - center);
+        let offset = behind.lerp(ahead, normal.dot(behind) / (normal.dot(behind) - normal.dot(ahead)));
+        Vec2::new(u.dot(offset), v.dot(offset))
+    }
+
+    /// The middle of a `ring` of the section at `center`. That is its centroid, unless a leg or an
+    /// ear in the outline draws that away from the deepest place nearby.
+    pub fn core(&self, ring: &Ring, center: Vec3, normal: Vec3) -> Vec3 {
+        if !ring.closed || !ring.surrounds() {
+            return ring.centroid;
+        }
+        let (u, v) = normal.any_orthonormal_pair();
+        let crossings: Vec<Vec2> =
+            ring.edges.iter().map(|&edge| self.crossing(edge, center, [u, v, normal])).collect();
+        let depth = |at: Vec2| {
+            crossings
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&segment| distance_to(segment, at))
+                .fold(f32::INFINITY, f32::min)
+        };
+        // A step is shorter than the depth, so it never leaves the ring.
+        let (mut at, mut deepest, mut share) = (Vec2::ZERO, ring.nearest, 0.9);
+        for _ in 0..16 {
+            let step = share * deepest;
+            let around = (0..8).map(|nth| at + Vec2::from_angle(0.1 + TAU * nth as f32 / 8.0) * step);
+            match around.map(|next| (next, depth(next))).max_by(|a, b| a.1.total_cmp(&b.1)) {
+                // A slight gain would lead along a flat section, away from its middle.
+                Some(best) if best.1 > deepest + 0.15 * step => (at, deepest) = best,
+                _ => share /= 2.0,
+            }
+        }
+        let centroid = Vec2::new(u.dot(ring.centroid - center), v.dot(ring.centroid - center));
+        if depth(centroid) < 0.9 * deepest { center + u * at.x + v * at.y } else { ring.centroid }
+    }
+
     /// The rings that the plane through `center` makes within about `reach` of it.
     fn rings(&self, center: Vec3, normal: Vec3, reach: f32) -> Vec<Ring> {
         let height = |point: u32| normal.dot(self.position(point) - center);
@@ -77,11 +117,7 @@ impl Surface {
         grouped.sort_by_key(|&(ring, _)| ring);
 
         let (u, v) = normal.any_orthonormal_pair();
-        let crossing = |[behind, ahead]: [u32; 2]| {
-            let share = height(behind) / (height(behind) - height(ahead));
-            let offset = (self.position(behind) - center).lerp(self.position(ahead) - center, share);
-            Vec2::new(u.dot(offset), v.dot(offset))
-        };
+        let crossing = |edge: [u32; 2]| self.crossing(edge, center, [u, v, normal]);
         // Turned a little, so that spokes do not run exactly through a regular mesh's vertices.
         let directions: [Vec2; SPOKES] =
             std::array::from_fn(|i| Vec2::from_angle(0.1 + TAU * i as f32 / SPOKES as f32));
@@ -99,8 +135,7 @@ impl Surface {
             };
             let (mut moment, mut length) = (Vec2::ZERO, f32::MIN_POSITIVE);
             for [a, b] in segments.iter().map(|segment| segment.1.map(crossing)) {
-                let share = (-a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-                ring.nearest = ring.nearest.min(a.lerp(b, share).length());
+                ring.nearest = ring.nearest.min(distance_to([a, b], Vec2::ZERO));
                 ring.farthest = ring.farthest.max(a.length()).max(b.length());
                 (moment, length) = (moment + a.midpoint(b) * a.distance(b), length + a.distance(b));
                 for (direction, spoke) in directions.iter().zip(&mut ring.spokes) {
@@ -139,6 +174,12 @@ impl Surface {
         }
         rings
     }
+}
+
+#[inline]
+fn distance_to([a, b]: [Vec2; 2], point: Vec2) -> f32 {
+    let share = (point - a).dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE);
+    a.lerp(b, share.clamp(0.0, 1.0)).distance(point)
 }
 
 #[test]

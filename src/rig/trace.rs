@@ -28,7 +28,9 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     }
     // The clicks may be off the middle, so the ends are centred last, along the line that leads to them.
     for end in [0, SAMPLES - 1] {
-        line[end] = middles[end].filter(|middle| middle.distance(line[end]) < radius).unwrap_or(line[end]);
+        line[end] = middles[end]
+            .filter(|middle| middle.distance(line[end]) < radius)
+            .map_or(line[end], |middle| deeper(surface, line[end], middle));
     }
     at_bends(&line, radius)
 }
@@ -36,7 +38,19 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
 /// `joints`, each moved to the middle of the limb's section there. One that is in the body stays.
 pub fn center_joints(surface: &Surface, joints: &[Vec3]) -> Vec<Vec3> {
     let middles = if joints.len() < 2 { vec![None] } else { centered(surface, joints, 1).0 };
-    joints.iter().zip(middles).map(|(&joint, middle)| middle.unwrap_or(joint)).collect()
+    joints
+        .iter()
+        .zip(middles)
+        .map(|(&joint, middle)| middle.map_or(joint, |middle| deeper(surface, joint, middle)))
+        .collect()
+}
+
+/// `middle`, if it is clearly further from the skin than `joint`. A section that took in a shoulder has one that is not.
+fn deeper(surface: &Surface, joint: Vec3, middle: Vec3) -> Vec3 {
+    let positions = &surface.mesh.positions;
+    let depth =
+        |at: Vec3| surface.bvh.nearest(positions, at).map_or(0.0, |hit| hit.on(positions).distance(at));
+    if depth(middle) > 1.05 * depth(joint) { middle } else { joint }
 }
 
 fn surface_path(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
@@ -108,24 +122,27 @@ fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3
     let ring_at = |i: usize| {
         let tangent =
             (line[(i + spread).min(line.len() - 1)] - line[i.saturating_sub(spread)]).try_normalize()?;
-        surface.section(line[i], tangent, reach).into_iter().next()
+        let ring = surface.section(line[i], tangent, reach).into_iter().next()?;
+        Some((surface.core(&ring, line[i], tangent), ring))
     };
     let rings: Vec<_> = (0..line.len()).into_par_iter().map(ring_at).collect();
     // The third at the root may be body, so the rest says how stout the limb is.
-    let outer = || rings[line.len().div_ceil(3)..].iter().flatten();
+    let outer = || rings[line.len().div_ceil(3)..].iter().flatten().map(|(_, ring)| ring);
     let radius =
         median(outer().filter(|ring| ring.surrounds()).map(|ring| ring.radius())).unwrap_or(reach / 10.0);
     let girth = median(outer().map(|ring| ring.width / 2.0)).unwrap_or(radius);
-    let middle = |ring: &Option<Ring>| {
-        ring.as_ref().filter(|ring| ring.width / 2.0 < STOUTEST * girth).map(|ring| ring.centroid)
+    let middle = |found: &Option<(Vec3, Ring)>| {
+        found.as_ref().filter(|(_, ring)| ring.width / 2.0 < STOUTEST * girth).map(|&(core, _)| core)
     };
     (rings.iter().map(middle).collect(), radius)
 }
 
 /// The fewest points that follow `line` within half a `radius`, worst corner first, and always a middle one.
 fn at_bends(line: &[Vec3], radius: f32) -> Vec<Vec3> {
-    // A bone that is shorter than the limb is thick would crease it.
-    let shortest = ((1.8 * radius / length(line) * SAMPLES as f32) as usize).clamp(3, SAMPLES);
+    // A bone that is shorter than the limb is thick would crease it, but even a stubby limb may have a corner.
+    let thickness = (1.8 * radius / length(line) * SAMPLES as f32) as usize;
+    let (shortest, stubby) = (thickness.clamp(3, SAMPLES / 3), thickness > SAMPLES / 3);
+    let tolerance = radius * if stubby { 0.25 } else { 0.45 };
     let mut kept = vec![0, line.len() - 1];
     while kept.len() < MOST_JOINTS {
         let strays = kept.windows(2).flat_map(|ends| {
@@ -134,13 +151,13 @@ fn at_bends(line: &[Vec3], radius: f32) -> Vec<Vec3> {
                 .map(move |i| ((line[i] - from).reject_from_normalized(along).length(), i))
         });
         match strays.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((stray, corner)) if stray > 0.45 * radius => {
+            Some((stray, corner)) if stray > tolerance => {
                 kept.insert(kept.partition_point(|&i| i < corner), corner)
             }
             _ => break,
         }
     }
-    if shortest > SAMPLES / 3 && kept.len() == 2 {
+    if stubby && kept.len() == 2 {
         return vec![line[0], line[0].midpoint(line[SAMPLES - 1]), line[SAMPLES - 1]];
     }
     // A straight knee shows no bend, and without a joint there a reach would fold the ankle.
