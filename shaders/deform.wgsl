@@ -1,6 +1,6 @@
 // The deformer. Each vertex reads its limb and arc length, evaluates the potential, and applies a
-// quaternion, a translation and a scale. src/rig/frame.rs, deform.rs and pull.rs are its twin, and
-// explain the method.
+// quaternion, a translation and a scale. src/rig/frame.rs, ramp.rs, deform.rs and pull.rs are its
+// twin, and explain the method.
 
 struct Vertex {
     position: array<f32, 3>,
@@ -48,16 +48,22 @@ struct Limb {
     still_until: f32,
 }
 
-struct Turn {
-    pivot: vec3f,
+struct Ramp {
     start: f32,
-    rotation: vec3f,
     end: f32,
+    lean: f32,
+    flatness: f32,
+}
+
+struct Turn {
+    ramp: Ramp,
+    pivot: vec3f,
+    joint: u32,
+    rotation: vec3f,
+    swell: f32,
     settled: vec4f,
     settled_shift: vec3f,
     settled_from: f32,
-    joint: u32,
-    swell: f32,
 }
 
 struct Station {
@@ -127,6 +133,11 @@ fn ramp(arc: f32, start: f32, end: f32) -> f32 {
 fn ramp_slope(arc: f32, start: f32, end: f32) -> f32 {
     let t = saturate((end - arc) / (end - start));
     return t * (1.0 - t * t) * (44.0 - 24.0 * t * t) / (9.0 * (end - start));
+}
+
+fn turn_weight(spread: Ramp, arc: f32) -> f32 {
+    let t = saturate((spread.end - arc) / (spread.end - spread.start));
+    return potential(t + t * (1.0 - t) * (spread.lean + spread.flatness * (1.0 - 2.0 * t)));
 }
 
 fn product(a: vec4f, b: vec4f) -> vec4f {
@@ -230,7 +241,7 @@ fn turn_at(index: u32) -> Turn {
 }
 
 fn turned(before: Frame, turn: Turn, arc: f32) -> Frame {
-    let rotation = partial_rotation(turn.rotation, ramp(arc, turn.start, turn.end));
+    let rotation = partial_rotation(turn.rotation, turn_weight(turn.ramp, arc));
     return followed(before, rotation, turn.pivot - rotated(rotation, turn.pivot));
 }
 
@@ -258,8 +269,7 @@ fn limb_frames(limb: Limb, arcs: vec2f) -> array<Frame, 2> {
     var swell = vec2f(1);
     for (var nth = 0u; any_spine && any_turn && nth < limb.turn_count; nth++) {
         let turn = turn_at(limb.first_turn + nth);
-        let span = vec2f(turn.start, turn.end);
-        let shares = vec2f(ramp(arcs.x, span.x, span.y), ramp(arcs.y, span.x, span.y));
+        let shares = vec2f(turn_weight(turn.ramp, arcs.x), turn_weight(turn.ramp, arcs.y));
         swell += turn.swell * 4.0 * shares * (1.0 - shares);
     }
     if any_spine && ((limb.flags & USES_SPINE) != 0u || any(swell != vec2f(1))) {

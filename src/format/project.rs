@@ -21,7 +21,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// The version that is written. Every earlier one must go on opening.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The extension of a project.
 pub const EXTENSION: &str = "withy";
 /// A project may unpack to this many times its own size, or to 64 MiB.

@@ -3,15 +3,20 @@
 //! It is continuous, and falls to the limb's `rim` at the region's edge. Every weight is a function
 //! of it, so no pose can tear the surface.
 
+use super::even::{Projected, even_out};
 use super::profile::Profile;
+use super::ramp::{self, Ramp};
 use super::{Joint, LimbSpec, Spine, loose, potential, region};
 use crate::Result;
 use crate::error::bail;
-use crate::mesh::Surface;
+use crate::mesh::{Reached, Surface};
 use glam::Vec3;
 
 /// Arc length may rise this much faster than the distance from the region's edge.
 const STEEPEST_RISE: f32 = 1.5;
+
+/// Skin that runs back toward the root by less than this many radii is a wrinkle, not a horn.
+const RIPPLE_RADII: f32 = 0.2;
 
 /// The widest collar, in radii of the limb.
 const COLLAR_RADII: f32 = 0.7;
@@ -43,7 +48,6 @@ impl Field {
         let mut selection = region::select(&profile, &limb.region);
         let (rim, count) = (selection.rim, selection.inside.len());
 
-        let mut arcs = vec![f32::NAN; count];
         let mut depths = vec![f32::INFINITY; count];
         let mut seeds = std::mem::take(&mut selection.at_cut);
         let inside = &selection.inside;
@@ -53,21 +57,11 @@ impl Field {
         if !limb.region.strokes.is_empty() || !selection.bridge.is_empty() {
             (seeds, collar) = (edge_seeds(surface, inside, seeds), 0.0);
         }
-        let mut guesses = vec![f32::NAN; count];
-        for reached in surface.march(seeds, f32::INFINITY, |point| inside[point as usize]) {
-            let (at, position) = (reached.point as usize, surface.position(reached.point));
-            let guess = if reached.from == reached.point {
-                spine.nearest(position - root).0
-            } else {
-                guesses[reached.from as usize]
-            };
-            guesses[at] = spine.arc_near(
-                position - root,
-                guess,
-                2.0 * position.distance(surface.position(reached.from)),
-            );
-            arcs[at] = guesses[at].min(rim + STEEPEST_RISE * reached.distance);
-            depths[at] = collar + reached.distance;
+        let skin = project(&profile, inside, seeds, rim);
+        let mut arcs = even_out(surface, &skin);
+        for Projected { point, depth, .. } in skin {
+            let at = point as usize;
+            (arcs[at], depths[at]) = (arcs[at].min(rim + STEEPEST_RISE * depth), collar + depth);
         }
         if collar > 0.0 {
             for reached in
@@ -94,15 +88,7 @@ impl Field {
         if !samples.iter().any(|sample| sample.arc > rim) {
             bail!("its region holds no part of the mesh beyond its root");
         }
-        let size = |joint: usize| {
-            let (radius, girth) = profile.size_at(draft[joint].arc, rim);
-            (radius, girth, limb.softness[joint])
-        };
-        let mut joints: Vec<Joint> = Joint::chain(&limb.joints, size).collect();
-        for joint in 0..joints.len() - 1 {
-            let ramp = Spine(&joints).ramp(joint, rim - collar, 1.0);
-            joints[joint].lopsidedness = profile.lopsidedness(limb.joints[joint], ramp, rim);
-        }
+        let joints = fitted_joints(&profile, limb, rim, collar);
         Ok(Self { joints, rim: rim - collar, samples, bridge: selection.bridge })
     }
 
@@ -157,6 +143,40 @@ impl Field {
         self.samples.iter().for_each(|sample| arcs[sample.point as usize] = sample.arc);
         self.samples.iter().map(|sample| gradient(surface, sample.point, &arcs)).collect()
     }
+}
+
+/// Each point that can be reached from `seeds` at the region's edge, with its place on the spine.
+fn project(profile: &Profile, inside: &[bool], seeds: Vec<(u32, f32)>, rim: f32) -> Vec<Projected> {
+    let Profile { surface, spine, root, .. } = *profile;
+    let ripple = RIPPLE_RADII * profile.size_at(rim, rim).0;
+    // Each point's own arc length, and the highest on the way to it.
+    let mut found = vec![(0.0, rim); inside.len()];
+    let place = |Reached { point, distance: depth, from }| {
+        let (position, (guess, peak)) = (surface.position(point), found[from as usize]);
+        let guess = if from == point { spine.nearest(position - root).0 } else { guess };
+        let own = spine.arc_near(position - root, guess, 2.0 * position.distance(surface.position(from)));
+        let arc = own.max(rim).min(rim + STEEPEST_RISE * depth);
+        found[point as usize] = (own, peak.max(arc - ripple));
+        Projected { point, arc: arc.max(peak), depth, retreat: (peak - arc).max(0.0) }
+    };
+    surface.march(seeds, f32::INFINITY, |point| inside[point as usize]).into_iter().map(place).collect()
+}
+
+/// The joints of `limb`, sized to the skin. The surface is cut at `cut`, and a `collar` lies behind that.
+fn fitted_joints(profile: &Profile, limb: &LimbSpec, cut: f32, collar: f32) -> Vec<Joint> {
+    let size = |joint: usize| {
+        let (radius, girth) = profile.size_at(profile.spine.0[joint].arc, cut);
+        (radius, girth, limb.softness[joint])
+    };
+    let mut joints: Vec<Joint> = Joint::chain(&limb.joints, size).collect();
+    Joint::round_widely(&mut joints);
+    for joint in 0..joints.len() - 1 {
+        let thickness = profile.size_at(joints[joint].arc, 0.0).0;
+        joints[joint].spread = ramp::spread(Spine(&joints), joint, cut - collar, thickness);
+        let ramp = Ramp::of_turn(Spine(&joints), joint, cut - collar, 1.0);
+        joints[joint].lopsidedness = profile.lopsidedness(limb.joints[joint], ramp, cut);
+    }
+    joints
 }
 
 /// The area-weighted mean of the gradients of `values` on the triangles around `point`.

@@ -73,9 +73,9 @@ impl Posture {
             return None;
         }
         let arc = arc.min(limb.length);
-        let swelling = self.turns_of(limb).iter().filter(|turn| arc > turn.start && arc < turn.end);
+        let swelling = self.turns_of(limb).iter().filter(|turn| arc > turn.ramp.start && arc < turn.ramp.end);
         let swell = swelling.fold(1.0, |swell, turn| {
-            let weight = ramp(arc, turn.start, turn.end);
+            let weight = turn.ramp.weight(arc);
             swell + turn.swell * 4.0 * weight * (1.0 - weight)
         });
         let (mut frame, tangent) = self.shape(limb, spine, arc, swell);
@@ -83,8 +83,8 @@ impl Posture {
             if arc >= turn.settled_from {
                 frame.then(turn.settled, turn.settled_shift);
                 break;
-            } else if arc > turn.start {
-                let rotation = partial_rotation(turn.rotation, ramp(arc, turn.start, turn.end));
+            } else if arc > turn.ramp.start {
+                let rotation = partial_rotation(turn.rotation, turn.ramp.weight(arc));
                 frame.then(rotation, turn.pivot - rotation * turn.pivot);
                 frame.varies = true;
             }

@@ -7,6 +7,7 @@
 mod area;
 mod bind;
 mod deform;
+mod even;
 mod field;
 mod frame;
 mod loose;
@@ -16,6 +17,7 @@ mod posture;
 mod potential;
 mod profile;
 mod pull;
+mod ramp;
 mod reach;
 mod region;
 mod sections;
@@ -39,6 +41,7 @@ use crate::mesh::{Bounds, Mesh, Surface};
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::Vec3;
+use ramp::Ramp;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -237,7 +240,9 @@ impl Rig {
     /// (vertex, weight) over a limb's region: the weight of a turn at `joint`, or else of the whole limb.
     pub fn weights(&self, index: usize, joint: Option<usize>) -> impl Iterator<Item = (u32, f32)> {
         let (limb, spine) = (&self.limbs[index], self.spine(index));
-        let ramp = joint.map_or(limb.rim..spine.length(), |joint| spine.ramp(joint, limb.rim, 1.0));
+        let ramp = joint.map_or(Ramp::plain(limb.rim, spine.length()), |joint| {
+            Ramp::of_turn(spine, joint, limb.rim, 1.0)
+        });
         self.links[limb.moves.clone()].iter().filter_map(move |first| {
             let mut link =
                 *self.chain(first).find(|link| link.limb as usize == index || link.next == Link::LAST)?;
@@ -245,7 +250,7 @@ impl Rig {
                 let carried = &self.limbs[link.limb as usize];
                 (link.limb, link.arc) = (carried.parent? as u32, carried.anchor);
             }
-            Some((first.vertex, potential::ramp(link.arc, ramp.start, ramp.end)))
+            Some((first.vertex, ramp.weight(link.arc)))
         })
     }
 }

@@ -4,7 +4,7 @@
 
 use super::frame::{Frame, displace, partial_rotation};
 use super::potential::{ramp, ramp_slope};
-use super::{LimbPose, Pose, Rig, Spine};
+use super::{LimbPose, Pose, Ramp, Rig, Spine};
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 
@@ -61,18 +61,16 @@ impl PosedLimb {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Turn {
+    pub ramp: Ramp,
     pub pivot: Vec3,
-    pub start: f32,
+    joint: u32,
     pub rotation: Vec3,
-    pub end: f32,
+    /// The share by which the middle of the ramp widens, to keep the volume.
+    pub swell: f32,
     /// This turn and all before it, in full, as one motion; it holds from `settled_from` on.
     pub settled: Quat,
     pub settled_shift: Vec3,
     pub settled_from: f32,
-    joint: u32,
-    /// The share by which the middle of the ramp widens, to keep the volume.
-    pub swell: f32,
-    padding: [u32; 2],
 }
 
 /// How far a bend has taken the spine from where it was, and the change in that over one step.
@@ -151,28 +149,26 @@ impl Posture {
             let (shaped, _) = self.shape(limb, spine, spine.0[joint].arc, 1.0);
             let (pivot, rotation) =
                 (shaped.point(spine.0[joint].offset), shaped.rotation * posed.turn_vector(joint));
-            let std::ops::Range { start, end } = spine.ramp(joint, limb.rim, rotation.length());
+            let ramp = Ramp::of_turn(spine, joint, limb.rim, rotation.length());
             let whole = Quat::from_scaled_axis(rotation);
             settled_shift += settled * (pivot - whole * pivot);
-            (settled, settled_from) = (settled * whole, settled_from.max(end));
+            (settled, settled_from) = (settled * whole, settled_from.max(ramp.end));
             let swell =
                 (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness)).clamp(-MOST_SWELL, MOST_SWELL);
             // Too little to see is not worth finding the spine for.
             let (joint, swell) = (joint as u32, swell - swell.clamp(-0.003, 0.003));
             self.turns.push(Turn {
+                ramp,
                 pivot,
-                start,
+                joint,
                 rotation,
-                end,
+                swell,
                 settled,
                 settled_shift,
                 settled_from,
-                joint,
-                swell,
-                padding: [0; 2],
             });
             limb.turn_count += 1;
-            limb.still_until = limb.still_until.min(start);
+            limb.still_until = limb.still_until.min(ramp.start);
         }
     }
 

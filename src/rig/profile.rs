@@ -1,9 +1,8 @@
 //! A limb's thickness along its length, and the place where it leaves the body.
 
-use super::{Spine, potential};
+use super::{Ramp, Spine};
 use crate::mesh::{Ring, Surface, median};
 use glam::Vec3;
-use std::ops::Range;
 
 const STATIONS: usize = 16;
 
@@ -75,7 +74,7 @@ impl<'a> Profile<'a> {
     }
 
     /// See [`super::Joint::lopsidedness`]. `pivot` is in the model's coordinates.
-    pub fn lopsidedness(&self, pivot: Vec3, ramp: Range<f32>, rim: f32) -> Vec3 {
+    pub fn lopsidedness(&self, pivot: Vec3, ramp: Ramp, rim: f32) -> Vec3 {
         let (mut gain, mut yield_per_share) = (Vec3::ZERO, f32::MIN_POSITIVE);
         for step in 0..STATIONS {
             let arc = ramp.start + (ramp.end - ramp.start) * (step as f32 + 0.5) / STATIONS as f32;
@@ -91,9 +90,9 @@ impl<'a> Profile<'a> {
                 center + (ring.centroid - self.plane(self.arc_of(station)).0),
                 (ring.radius() / self.spine.length()).powi(2),
             );
-            let weight = potential::ramp(arc, ramp.start, ramp.end);
-            gain +=
-                (middle - pivot).cross(normal) * (area * potential::ramp_slope(arc, ramp.start, ramp.end));
+            let (weight, half_step) = (ramp.weight(arc), 0.5 * (ramp.end - ramp.start) / STATIONS as f32);
+            let slope = (ramp.weight(arc + half_step) - ramp.weight(arc - half_step)) / (2.0 * half_step);
+            gain += (middle - pivot).cross(normal) * (area * slope);
             yield_per_share += 2.0 * area * 4.0 * weight * (1.0 - weight);
         }
         gain / yield_per_share

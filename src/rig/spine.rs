@@ -1,5 +1,6 @@
 //! A limb's spine: the line through its joints, with the corners rounded.
 
+use super::Ramp;
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 use std::ops::Range;
@@ -25,7 +26,9 @@ pub struct Joint {
     /// A turn by the rotation vector ω would add volume if the skin is off to one side of the joint.
     /// Narrowing the middle of its ramp by the share ω · `lopsidedness` takes that out again.
     pub lopsidedness: Vec3,
-    padding: u32,
+    /// How far past it a turn may be spread, as binding found from the skin. Where that is 0, as on a
+    /// plant, a turn has the plain potential and goes by the radius.
+    pub spread: f32,
 }
 
 impl Joint {
@@ -55,11 +58,23 @@ impl Joint {
                 softness,
                 rounding,
                 lopsidedness: Vec3::ZERO,
-                padding: 0,
+                spread: 0.0,
             };
             (arc, before) = (arc + after, after);
             joint
         })
+    }
+
+    /// Rounds corners as far as the bones allow, since a twist about a tight one wrings the skin.
+    pub(super) fn round_widely(joints: &mut [Self]) {
+        let tip = joints.len() - 1;
+        for at in 1..tip {
+            // The first bone and the last have a corner at one end only.
+            let room = |other: usize| {
+                (joints[other].arc - joints[at].arc).abs() / if other % tip == 0 { 1.0 } else { 2.0 }
+            };
+            joints[at].rounding = room(at - 1).min(room(at + 1)).min(3.0 * joints[at].radius);
+        }
     }
 
     /// The direction of the segment that leaves it.
@@ -98,21 +113,9 @@ impl Spine<'_> {
     }
 
     /// The arc lengths over which a turn of `radians` at `joint` is spread.
-    ///
-    /// A narrow ramp looks like a knee but pinches its inner side, so it widens with the angle.
     pub fn ramp(self, joint: usize, rim: f32, radians: f32) -> Range<f32> {
-        let Joint { arc, radius, girth, softness, .. } = self.0[joint];
-        let widest = WIDEST_RAMP * radius * softness;
-        let half = (RAMP_PER_RADIAN * radians * girth * softness)
-            .max(NARROWEST_RAMP * radius * softness)
-            .min(widest);
-        let room = self.length() - rim;
-        let last = self.length() - 0.05 * room;
-        // What one side has no room for, the other takes.
-        let start = (arc - half).min(last - 2.0 * half).max(arc - widest).max(rim).min(last - 0.02 * room);
-        let end =
-            (start + 2.0 * half).min(arc.max(rim) + widest * if joint == 0 { 1.15 } else { 1.0 }).min(last);
-        start..end.max(start + 0.01 * room)
+        let ramp = Ramp::of_turn(self, joint, rim, radians);
+        ramp.start..ramp.end
     }
 
     /// The arc length and distance of the place nearest to `offset`; the ends run on as rays.
@@ -159,8 +162,3 @@ struct Projection {
     clamped_arc: f32,
     squared_distance: f32,
 }
-
-/// A ramp's half width is this many girths for each radian turned, within these many radii.
-const RAMP_PER_RADIAN: f32 = 1.75;
-const NARROWEST_RAMP: f32 = 1.5;
-const WIDEST_RAMP: f32 = 3.6;
