@@ -103,6 +103,29 @@ impl<'a> Profile<'a> {
         self.stations.iter().flatten().map(|ring| self.surface.shell_of[ring.edges[0][0] as usize])
     }
 
+    /// Whether `ring` holds something that the section at `station` has parted from.
+    fn leaps(&self, ring: &Ring, station: usize) -> bool {
+        self.stations[station].last().is_some_and(|next| ring.width > 1.5 * next.width)
+    }
+
+    /// The station at which the body has forked, as a pelvis does into two legs, if the root is behind that.
+    fn fork(&self) -> Option<usize> {
+        let ring = |station: usize| self.stations[station].last();
+        // A spine in the middle of what narrows is a trunk's, and its shoulders belong to it.
+        let is_aside = |station: usize| {
+            ring(station).is_some_and(|ring| {
+                ring.centroid.distance(self.plane(self.arc_of(station)).0) > 0.15 * ring.width
+            })
+        };
+        (1..=STATIONS / 2).rev().find(|&station| {
+            ring(station - 1).is_some_and(|wide| {
+                // After a slender stretch it is only a thumb or a spike.
+                let is_body = (0..station).filter_map(ring).all(|before| before.width > 0.6 * wide.width);
+                self.leaps(wide, station) && is_body && (0..station).any(is_aside)
+            })
+        })
+    }
+
     /// The first section from the root that is the limb's alone, and its arc length.
     pub fn cut(&self) -> (f32, Vec<Ring>) {
         let last = STATIONS * 7 / 10;
@@ -115,7 +138,8 @@ impl<'a> Profile<'a> {
             let round = ring.surrounds() && ring.farthest < 1.3 * ring.nearest;
             round || flares.all(|(gap, further)| ring.farthest <= 1.25 * further.farthest + 0.7 * gap)
         };
-        let station = (0..last)
+        let fork = self.fork();
+        let station = (fork.unwrap_or(0)..last)
             .find(|&station| is_clear(self.arc_of(station), &self.stations[station]))
             .unwrap_or(last);
         let (mut blocked, mut clear) =
@@ -123,7 +147,9 @@ impl<'a> Profile<'a> {
         for _ in 0..if station > 0 { 3 } else { 0 } {
             let arc = blocked.midpoint(clear.0);
             let rings = self.section(arc);
-            if !rings.is_empty() && is_clear(arc, &rings) {
+            if rings.last().is_some_and(|ring| fork != Some(station) || !self.leaps(ring, station))
+                && is_clear(arc, &rings)
+            {
                 clear = (arc, rings);
             } else {
                 blocked = arc;

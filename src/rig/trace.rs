@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 /// The points on the centre line while it is being found.
 const SAMPLES: usize = 33;
-const MOST_JOINTS: usize = 12;
+/// A limb is stubby if its bones must span this many samples.
+const STUBBY: usize = SAMPLES / 3 + 1;
 /// A section this many times as wide as is typical of the limb has taken in something else.
 const STOUTEST: f32 = 1.6;
 
@@ -32,7 +33,26 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
             .filter(|middle| middle.distance(line[end]) < radius)
             .map_or(line[end], |middle| deeper(surface, line[end], middle));
     }
+    if middles[0].is_none() {
+        line = with_root_in_line(surface, &line, &middles, radius).unwrap_or(line);
+    }
     at_bends(&line, radius)
+}
+
+/// `line`, with a root that is in the body put in line with the limb. How deep a click on a hip goes
+/// is a guess, and a wrong one would leave a kink where the leg begins.
+fn with_root_in_line(
+    surface: &Surface,
+    line: &[Vec3],
+    middles: &[Option<Vec3>],
+    radius: f32,
+) -> Option<Vec<Vec3>> {
+    let first = (2..SAMPLES / 2).find(|&i| middles[i].is_some() && middles[i + 1].is_some())? + 1;
+    let back = (line[first] - line[first + 4]).try_normalize()?;
+    let root = line[first] + (line[0] - line[first]).project_onto_normalized(back);
+    let (old, new) = (depth(surface, line[0]), depth(surface, root));
+    let is_inside = root.distance(line[0]) < (old + new).min(2.0 * radius) && new > 0.6 * old.min(radius);
+    is_inside.then(|| resample(&[&[root], &line[first..]].concat()))
 }
 
 /// `joints`, each moved to the middle of the limb's section there. One that is in the body stays.
@@ -47,10 +67,12 @@ pub fn center_joints(surface: &Surface, joints: &[Vec3]) -> Vec<Vec3> {
 
 /// `middle`, if it is clearly further from the skin than `joint`. A section that took in a shoulder has one that is not.
 fn deeper(surface: &Surface, joint: Vec3, middle: Vec3) -> Vec3 {
+    if depth(surface, middle) > 1.05 * depth(surface, joint) { middle } else { joint }
+}
+
+fn depth(surface: &Surface, point: Vec3) -> f32 {
     let positions = &surface.mesh.positions;
-    let depth =
-        |at: Vec3| surface.bvh.nearest(positions, at).map_or(0.0, |hit| hit.on(positions).distance(at));
-    if depth(middle) > 1.05 * depth(joint) { middle } else { joint }
+    surface.bvh.nearest(positions, point).map_or(0.0, |hit| hit.on(positions).distance(point))
 }
 
 fn surface_path(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
@@ -137,27 +159,28 @@ fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3
     (rings.iter().map(middle).collect(), radius)
 }
 
-/// The fewest points that follow `line` within half a `radius`, worst corner first, and always a middle one.
+/// The few points that follow `line` best: a joint must save a stray of about half a `radius`. There is always a middle one.
 fn at_bends(line: &[Vec3], radius: f32) -> Vec<Vec3> {
-    // A bone that is shorter than the limb is thick would crease it, but even a stubby limb may have a corner.
-    let thickness = (1.8 * radius / length(line) * SAMPLES as f32) as usize;
-    let (shortest, stubby) = (thickness.clamp(3, SAMPLES / 3), thickness > SAMPLES / 3);
-    let tolerance = radius * if stubby { 0.25 } else { 0.45 };
-    let mut kept = vec![0, line.len() - 1];
-    while kept.len() < MOST_JOINTS {
-        let strays = kept.windows(2).flat_map(|ends| {
-            let (from, along) = (line[ends[0]], (line[ends[1]] - line[ends[0]]).normalize_or(Vec3::X));
-            (ends[0] + shortest..ends[1].saturating_sub(shortest - 1))
-                .map(move |i| ((line[i] - from).reject_from_normalized(along).length(), i))
-        });
-        match strays.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((stray, corner)) if stray > tolerance => {
-                kept.insert(kept.partition_point(|&i| i < corner), corner)
-            }
-            _ => break,
-        }
+    // A bone that is shorter than the limb is thick would crease it, but even a stubby limb may have one corner.
+    let shortest = ((1.8 * radius / length(line) * SAMPLES as f32) as usize).clamp(3, STUBBY);
+    let tolerance = radius * if shortest == STUBBY { 0.25 } else { 0.55 };
+    let bone_cost = |from: usize, to: usize| {
+        let along = (line[to] - line[from]).normalize_or(Vec3::X);
+        let strays =
+            line[from..to].iter().map(|&point| (point - line[from]).reject_from_normalized(along).length());
+        1.0 + (strays.fold(0.0, f32::max) / tolerance).powi(2)
+    };
+    // For each sample, the cost of the best chain that ends there, and that chain's joint before it.
+    let mut best = vec![(0.0, 0)];
+    for to in 1..SAMPLES {
+        let chains =
+            (0..(to + 1).saturating_sub(shortest)).map(|from| (best[from].0 + bone_cost(from, to), from));
+        best.push(chains.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f32::INFINITY, 0)));
     }
-    if stubby && kept.len() == 2 {
+    let mut kept: Vec<usize> =
+        std::iter::successors(Some(SAMPLES - 1), |&at| (at > 0).then(|| best[at].1)).collect();
+    kept.reverse();
+    if shortest == STUBBY && kept.len() == 2 {
         return vec![line[0], line[0].midpoint(line[SAMPLES - 1]), line[SAMPLES - 1]];
     }
     // A straight knee shows no bend, and without a joint there a reach would fold the ankle.
