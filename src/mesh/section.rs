@@ -49,6 +49,22 @@ impl Surface {
         Vec2::new(u.dot(offset), v.dot(offset))
     }
 
+    /// The pairs of border edges that face each other across a slit, as at a T-junction. `ends` has
+    /// each border edge that a plane meets, and where.
+    fn slits(&self, mut ends: Vec<(Vec2, [u32; 2])>) -> Vec<[[u32; 2]; 2]> {
+        ends.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
+        let facing = |&(at, edge): &(Vec2, [u32; 2])| {
+            let widest = 0.25 * self.position(edge[0]).distance(self.position(edge[1]));
+            let near = ends[ends.partition_point(|end| end.0.x < at.x - widest)..].iter();
+            let near = near.take_while(|end| end.0.x <= at.x + widest).filter(|(there, other)| {
+                let shell = |edge: [u32; 2]| self.shell_of[edge[0] as usize];
+                *other != edge && shell(*other) == shell(edge) && there.distance(at) <= widest
+            });
+            near.min_by(|a, b| a.0.distance(at).total_cmp(&b.0.distance(at))).map(|other| [edge, other.1])
+        };
+        ends.iter().filter_map(facing).collect()
+    }
+
     /// The middle of a `ring` of the section at `center`. That is its centroid, unless a leg or an
     /// ear in the outline draws that away from the deepest place nearby.
     pub fn core(&self, ring: &Ring, center: Vec3, normal: Vec3) -> Vec3 {
@@ -78,11 +94,16 @@ impl Surface {
             }
         }
         let centroid = Vec2::new(u.dot(ring.centroid - center), v.dot(ring.centroid - center));
-        if depth(centroid) < 0.9 * deepest { center + u * at.x + v * at.y } else { ring.centroid }
+        // Beyond a waist, the centroid is in something else.
+        if depth(centroid).min(depth(centroid.midpoint(at))) < 0.9 * deepest {
+            center + u * at.x + v * at.y
+        } else {
+            ring.centroid
+        }
     }
 
     /// The rings that the plane through `center` makes within about `reach` of it.
-    fn rings(&self, center: Vec3, normal: Vec3, reach: f32) -> Vec<Ring> {
+    pub(crate) fn rings(&self, center: Vec3, normal: Vec3, reach: f32) -> Vec<Ring> {
         let height = |point: u32| normal.dot(self.position(point) - center);
         let mut segments: Vec<[[u32; 2]; 2]> = Vec::new();
         self.bvh.visit(
@@ -112,12 +133,17 @@ impl Surface {
                 unite(&mut ring_of, segment, *first);
             }
         }
+        let (u, v) = normal.any_orthonormal_pair();
+        let crossing = |edge: [u32; 2]| self.crossing(edge, center, [u, v, normal]);
+        let ends = uses.iter().filter(|(_, (_, count))| *count == 1).map(|(&edge, _)| (crossing(edge), edge));
+        for [a, b] in self.slits(ends.collect()) {
+            unite(&mut ring_of, uses[&a].0, uses[&b].0);
+            [a, b].into_iter().for_each(|edge| _ = uses.entry(edge).and_modify(|(_, count)| *count += 1));
+        }
         flatten(&mut ring_of);
         let mut grouped: Vec<_> = ring_of.into_iter().zip(segments).collect();
         grouped.sort_by_key(|&(ring, _)| ring);
 
-        let (u, v) = normal.any_orthonormal_pair();
-        let crossing = |edge: [u32; 2]| self.crossing(edge, center, [u, v, normal]);
         // Turned a little, so that spokes do not run exactly through a regular mesh's vertices.
         let directions: [Vec2; SPOKES] =
             std::array::from_fn(|i| Vec2::from_angle(0.1 + TAU * i as f32 / SPOKES as f32));

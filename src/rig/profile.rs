@@ -103,25 +103,37 @@ impl<'a> Profile<'a> {
         self.stations.iter().flatten().map(|ring| self.surface.shell_of[ring.edges[0][0] as usize])
     }
 
-    /// Whether `ring` holds something that the section at `station` has parted from.
-    fn leaps(&self, ring: &Ring, station: usize) -> bool {
-        self.stations[station].last().is_some_and(|next| ring.width > 1.5 * next.width)
+    /// Whether `ring` holds a neighbour that the limb has parted from at `station`.
+    fn parts(&self, ring: &Ring, station: usize) -> bool {
+        let Some(next) = self.stations[station].last().filter(|next| ring.width > 1.1 * next.width) else {
+            return false;
+        };
+
+        let (center, normal) = self.plane(self.arc_of(station));
+        let mut others = self.surface.rings(center, normal, ring.farthest);
+        others.retain(|other| {
+            !other.surrounds() && !next.edges.contains(&other.edges[0]) && other.width > 0.6 * next.width
+        });
+        if others.is_empty() {
+            return false;
+        }
+        let mut between = vec![false; self.surface.point_of.len()];
+        ring.edges.iter().for_each(|&[behind, _]| between[behind as usize] = true);
+        let is_short = |point: u32| normal.dot(self.surface.position(point) - center) <= 0.0;
+        self.surface.flood(ring.edges.iter().map(|edge| edge[1]), &mut between, |from, to| {
+            is_short(from) && is_short(to)
+        });
+        others.iter().any(|other| other.edges.iter().any(|edge| between[edge[0] as usize]))
     }
 
     /// The station at which the body has forked, as a pelvis does into two legs, if the root is behind that.
     fn fork(&self) -> Option<usize> {
         let ring = |station: usize| self.stations[station].last();
-        // A spine in the middle of what narrows is a trunk's, and its shoulders belong to it.
-        let is_aside = |station: usize| {
-            ring(station).is_some_and(|ring| {
-                ring.centroid.distance(self.plane(self.arc_of(station)).0) > 0.15 * ring.width
-            })
-        };
-        (1..=STATIONS / 2).rev().find(|&station| {
+        (1..STATIONS / 2).rev().find(|&station| {
             ring(station - 1).is_some_and(|wide| {
                 // After a slender stretch it is only a thumb or a spike.
                 let is_body = (0..station).filter_map(ring).all(|before| before.width > 0.6 * wide.width);
-                self.leaps(wide, station) && is_body && (0..station).any(is_aside)
+                is_body && self.parts(wide, station)
             })
         })
     }
@@ -147,7 +159,7 @@ impl<'a> Profile<'a> {
         for _ in 0..if station > 0 { 3 } else { 0 } {
             let arc = blocked.midpoint(clear.0);
             let rings = self.section(arc);
-            if rings.last().is_some_and(|ring| fork != Some(station) || !self.leaps(ring, station))
+            if rings.last().is_some_and(|ring| fork != Some(station) || !self.parts(ring, station))
                 && is_clear(arc, &rings)
             {
                 clear = (arc, rings);

@@ -75,7 +75,8 @@ fn flood_from_cut(profile: &Profile, selection: &mut Selection) {
         // The flood came round to the back of the cut. Keep what hugs the spine, and what hangs on that alone.
         let hugs = |point: u32| {
             let (arc, distance) = profile.spine.nearest(surface.position(point) - profile.root);
-            arc > rim && distance < 1.5 * profile.size_at(arc, rim).0
+            let (radius, girth) = profile.size_at(arc, rim);
+            arc > rim && distance < (1.5 * radius).max(1.15 * girth)
         };
         flood(&hugs);
         let mut taken = inside.clone();

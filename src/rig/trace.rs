@@ -29,9 +29,7 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     }
     // The clicks may be off the middle, so the ends are centred last, along the line that leads to them.
     for end in [0, SAMPLES - 1] {
-        line[end] = middles[end]
-            .filter(|middle| middle.distance(line[end]) < radius)
-            .map_or(line[end], |middle| deeper(surface, line[end], middle));
+        line[end] = settled(surface, line[end], middles[end], radius);
     }
     if middles[0].is_none() {
         line = with_root_in_line(surface, &line, &middles, radius).unwrap_or(line);
@@ -57,17 +55,27 @@ fn with_root_in_line(
 
 /// `joints`, each moved to the middle of the limb's section there. One that is in the body stays.
 pub fn center_joints(surface: &Surface, joints: &[Vec3]) -> Vec<Vec3> {
-    let middles = if joints.len() < 2 { vec![None] } else { centered(surface, joints, 1).0 };
+    if joints.len() < 2 {
+        return joints.to_vec();
+    }
+    let (middles, radius) = centered(surface, joints, 1);
+    // A root that went far would leave the hip for the middle of the pelvis.
+    let reaches = std::iter::once(radius).chain(std::iter::repeat(f32::INFINITY));
     joints
         .iter()
         .zip(middles)
-        .map(|(&joint, middle)| middle.map_or(joint, |middle| deeper(surface, joint, middle)))
+        .zip(reaches)
+        .map(|((&joint, middle), within)| settled(surface, joint, middle, within))
         .collect()
 }
 
-/// `middle`, if it is clearly further from the skin than `joint`. A section that took in a shoulder has one that is not.
-fn deeper(surface: &Surface, joint: Vec3, middle: Vec3) -> Vec3 {
-    if depth(surface, middle) > 1.05 * depth(surface, joint) { middle } else { joint }
+/// `joint`, or the `middle` of its section if that is `within` reach and clearly further from the skin.
+/// A section that took in a shoulder has a middle that is not.
+fn settled(surface: &Surface, joint: Vec3, middle: Option<Vec3>, within: f32) -> Vec3 {
+    let is_better = |&middle: &Vec3| {
+        middle.distance(joint) < within && depth(surface, middle) > 1.05 * depth(surface, joint)
+    };
+    middle.filter(is_better).unwrap_or(joint)
 }
 
 fn depth(surface: &Surface, point: Vec3) -> f32 {

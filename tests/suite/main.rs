@@ -3,6 +3,7 @@
 mod cli;
 mod dirty;
 mod editor;
+mod figures;
 mod formats;
 mod fractals;
 mod fuzz;
