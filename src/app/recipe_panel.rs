@@ -272,8 +272,6 @@ fn param_row(ui: &mut Ui, param: &Param, recipe: &mut Recipe) {
     });
     if value != param.value {
         recipe.settings.insert(param.name.clone(), value);
-        if recipe.kind == "julia" && param.name.len() == 2 && param.name.starts_with('c') {
-            recipe.settings.insert("c".into(), fractal::Escape::CUSTOM_CONSTANT);
-        }
+        recipe.settings.extend(fractal::Escape::implied(&recipe.kind, &param.name));
     }
 }

@@ -99,8 +99,10 @@ fn make(
     let mut recipe = object.recipe().cloned().unwrap_or_default();
     recipe.seed = options.seed;
     options.set.iter().chain(&more).try_for_each(|assignment| params.assign(&mut recipe, assignment))?;
-    if recipe.kind == "julia" && ["cx", "cy"].iter().any(|&part| recipe.settings.contains_key(part)) {
-        recipe.settings.entry("c".into()).or_insert(fractal::Escape::CUSTOM_CONSTANT);
+    if let Some((name, value)) =
+        recipe.settings.keys().find_map(|name| fractal::Escape::implied(&recipe.kind, name))
+    {
+        recipe.settings.entry(name).or_insert(value);
     }
     object.change_recipe(|own| *own = recipe.clone());
     object.pose.wind.strength = options.wind;
@@ -133,9 +135,7 @@ fn make(
         }),
     });
     let stage = Stage::restored(Scene { objects: vec![object] }, vec![Arc::new(rig)]);
-    // What is flat is seen from the front.
-    let extent = stage.rest_bounds().max - stage.rest_bounds().min;
-    let facing = (extent.z < 0.07 * extent.max_element()).then_some(0.0);
+    let facing = stage.rest_bounds().faces_front().then_some(0.0);
     finish(
         stage,
         None,

@@ -40,7 +40,7 @@ impl Editor {
             self.ground_selected();
             self.view.camera.elevation = self.view.camera.elevation.max(25.0);
         }
-        if new.max.z - new.min.z < 0.07 * new.size() {
+        if new.faces_front() {
             (self.view.camera.azimuth, self.view.camera.elevation) = (0.0, 0.0);
         }
         if added.is_ground() || self.ground().is_none() {

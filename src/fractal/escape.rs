@@ -63,6 +63,11 @@ impl Escape {
     /// The choice of `c` with which a Julia set takes `cx` and `cy`.
     pub const CUSTOM_CONSTANT: f64 = 4.0;
 
+    /// The setting that goes with setting `name`: a Julia set's `cx` or `cy` makes it custom.
+    pub(crate) fn implied(kind: &str, name: &str) -> Option<(String, f64)> {
+        (kind == "julia" && ["cx", "cy"].contains(&name)).then(|| ("c".into(), Self::CUSTOM_CONSTANT))
+    }
+
     /// The view that `recipe` sets.
     pub fn new(recipe: &Recipe) -> Result<Self> {
         let Some(formula) = FORMULAS.iter().position(|&name| name == recipe.kind) else {

@@ -34,6 +34,11 @@ impl Bounds {
         (self.max - self.min).length()
     }
 
+    /// Whether it is so flat that it is best seen from the front.
+    pub(crate) fn faces_front(self) -> bool {
+        self.max.z - self.min.z < 0.07 * (self.max - self.min).max_element()
+    }
+
     /// How far `point` is outside it.
     pub fn distance(self, point: Vec3) -> f32 {
         point.distance(point.max(self.min).min(self.max))
