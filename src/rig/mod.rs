@@ -6,6 +6,7 @@
 
 mod area;
 mod bind;
+mod cut;
 mod deform;
 mod even;
 mod field;

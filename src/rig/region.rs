@@ -10,7 +10,7 @@ use super::{Region, RegionStart, Stroke};
 pub struct Selection {
     /// One flag for each vertex of the mesh.
     pub inside: Vec<bool>,
-    /// The arc length of the cut.
+    /// The arc length of the cut, or of what was added behind it.
     pub rim: f32,
     /// The points just beyond the cut, with their distance from it.
     pub at_cut: Vec<(u32, f32)>,
@@ -48,6 +48,13 @@ pub fn select(profile: &Profile, region: &Region) -> Selection {
     }
     if region.strokes.iter().any(|stroke| matches!(stroke, Stroke::Add(_))) {
         drop_strays(profile, &mut selection);
+    }
+    // A haunch that is added behind the cut can only move if the weights start further back.
+    if selection.behind_cut.iter().any(|&(point, _)| selection.inside[point as usize]) {
+        let taken = surface.points().filter(|&point| selection.inside[point as usize]);
+        let arcs = taken.map(|point| profile.spine.nearest(surface.position(point) - profile.root).0);
+        selection.rim = arcs.fold(selection.rim, f32::min).max(0.0);
+        selection.at_cut.clear();
     }
     selection
 }

@@ -71,7 +71,8 @@ impl Joint {
         for at in 1..tip {
             // The first bone and the last have a corner at one end only.
             let room = |other: usize| {
-                (joints[other].arc - joints[at].arc).abs() / if other % tip == 0 { 1.0 } else { 2.0 }
+                (joints[other].arc - joints[at].arc).abs()
+                    / if other == 0 || other == tip { 1.0 } else { 2.0 }
             };
             joints[at].rounding = room(at - 1).min(room(at + 1)).min(3.0 * joints[at].radius);
         }

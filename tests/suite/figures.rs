@@ -9,7 +9,7 @@ use glam::{Quat, Vec3, vec3};
 use sculpt::blend;
 use std::sync::Arc;
 use withy::mesh::{Mesh, shapes};
-use withy::rig::{Edit, Rig, center_joints, trace_limb};
+use withy::rig::{Area, Edit, Rig, Skeleton, Stroke, center_joints, trace_limb};
 
 /// Rods (from, to, radius), fused into one skin. The first must start inside it.
 fn figure(cell: f32, rods: &[([f32; 3], [f32; 3], f32)]) -> Mesh {
@@ -28,6 +28,13 @@ fn walker() -> Mesh {
     let leg = |x: f32| ([x, 0.3, 0.0], [1.5 * x, -2.0, 0.0], 0.19);
     figure(0.04, &[([0.0, 0.4, 0.0], [0.0, 1.5, 0.0], 0.36), leg(0.19), leg(-0.19)])
 }
+
+/// A body on one thin leg, whose joints start well inside the body.
+fn stilt() -> Mesh {
+    figure(0.04, &[([-0.6, 0.5, 0.0], [0.6, 0.5, 0.0], 0.6), ([0.0; 3], [0.0, -2.5, 0.0], 0.13)])
+}
+
+const STILT: [Vec3; 3] = [vec3(0.0, 0.3, 0.0), vec3(0.0, -1.3, 0.0), vec3(0.0, -2.5, 0.0)];
 
 fn assert_holds(rig: &Arc<Rig>, edit: Edit) {
     let (squash, stretch) = strain(&rig.mesh, &rig.posed(&pose(rig, &[edit])).positions);
@@ -53,15 +60,30 @@ fn a_stout_limb_turns_within_the_limits_at_its_root_and_its_knee() {
 
 #[test]
 fn a_leg_whose_root_is_buried_turns_within_the_limits_and_its_foot_rigidly() {
-    let mesh = figure(0.04, &[([-0.6, 0.5, 0.0], [0.6, 0.5, 0.0], 0.6), ([0.0; 3], [0.0, -2.5, 0.0], 0.13)]);
-    let root = Vec3::Y * 0.3;
-    let rig = bound(mesh, &[&[root, Vec3::Y * -1.3, Vec3::Y * -2.5]]);
+    let (rig, root) = (bound(stilt(), &[&STILT]), STILT[0]);
     assert!(rig.limbs[0].rim > 2.0 * 0.13);
     assert_turns_each_way(&rig, 0, 40.0);
     let posed = rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::Z * 0.7 }])).positions;
     for (&rest, now) in rig.mesh.positions.iter().zip(posed).filter(|(rest, _)| rest.y < -1.6) {
         assert!(now.abs_diff_eq(root + Quat::from_rotation_z(0.7) * (rest - root), 1e-4), "{rest}");
     }
+}
+
+#[test]
+fn a_haunch_that_is_added_behind_the_cut_moves_with_the_leg() {
+    let outline = [[-0.7, 0.3], [0.7, 0.3], [0.7, -1.0], [-0.7, -1.0]].map(|[x, y]| vec3(x, y, 0.0)).into();
+    let mut skeleton = Skeleton::default();
+    skeleton.add_limb("leg", STILT.into());
+    skeleton.limbs[0].region.strokes.push(Stroke::Add(Area::Outline {
+        outline,
+        view: Vec3::NEG_Z,
+        eye: None,
+    }));
+    let rig = Arc::new(Rig::new(Arc::new(stilt())).bind(&skeleton).unwrap());
+    let posed = rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::Z * 0.7 }])).positions;
+    let belly = rig.surface().nearest_point(vec3(0.3, -0.1, 0.0)).unwrap() as usize;
+    assert!(posed[belly].distance(rig.mesh.positions[belly]) > 0.02);
+    assert!(strain(&rig.mesh, &posed).1 < 1.65);
 }
 
 #[test]

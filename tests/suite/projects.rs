@@ -44,6 +44,18 @@ fn a_version_one_project_opens_with_the_shapes_it_was_saved_with() {
     assert_eq!(camera.azimuth, 35.0);
 }
 
+/// One pose of a stout limb, saved in each version. The two spread its turns differently.
+#[test]
+fn a_turn_keeps_the_spread_that_it_was_saved_with() {
+    for (name, stored) in [
+        ("stout-1.withy", [[-0.32322, 0.78088, -0.02244], [-0.41776, 1.38381, 0.0857]]),
+        ("stout-2.withy", [[-0.34243, 0.76064, -0.04458], [-0.43005, 1.39073, 0.07124]]),
+    ] {
+        let posed = vertices(&project::load(&fixture().with_file_name(name)).unwrap().0, 0).positions;
+        assert!(gap(&[posed[85], posed[150]], &stored.map(Into::into)) < 1e-4, "{name}");
+    }
+}
+
 #[test]
 fn stored_shapes_outlast_edits_and_undo() {
     let stored = project::load(&fixture()).unwrap().0;
