@@ -53,6 +53,7 @@ impl Limbs {
                 anchor: holder.map_or(0.0, |(limb, arc)| arc * all.scales[limb]),
                 root: points[0],
                 rim: 0.0,
+                socket: 0.0,
                 joints: first..all.joints.len(),
                 moves: 0..0,
                 sway: (0.0011 * length / nodes[0].radius).clamp(0.015, 0.17),

@@ -22,8 +22,9 @@ impl Rig {
             .map(|limb| Field::new(surface, limb).map_err(|error| limb.blame(error)))
             .collect();
         let mut fields = fields.into_iter().collect::<Result<Vec<Field>>>()?;
+        let sizes: Vec<usize> = fields.iter().map(|field| field.own().count()).collect();
         let parents: Vec<Option<usize>> =
-            (0..fields.len()).map(|limb| parent_of(limb, skeleton, &fields)).collect();
+            (0..fields.len()).map(|limb| parent_of(limb, skeleton, &fields, &sizes)).collect();
         let order = parents_first(&parents)
             .map_err(|limb| skeleton.limbs[limb].blame(Error::new("it is its own ancestor")))?;
 
@@ -54,6 +55,7 @@ impl Rig {
                 anchor: anchors[limb],
                 root,
                 rim: field.rim,
+                socket: field.socket,
                 joints,
                 moves: 0..0,
                 sway: 0.0,
@@ -98,18 +100,18 @@ impl Rig {
 }
 
 /// The parent that the skeleton names, or else the smallest larger limb that holds most of this one.
-fn parent_of(limb: usize, skeleton: &Skeleton, fields: &[Field]) -> Option<usize> {
+fn parent_of(limb: usize, skeleton: &Skeleton, fields: &[Field], sizes: &[usize]) -> Option<usize> {
     if let Some(named) = skeleton.limbs[limb].parent {
         return skeleton.limbs.iter().position(|other| other.id == named);
     }
-    let rank = |limb: usize| (fields[limb].samples.len(), usize::MAX - limb);
-    let samples = || fields[limb].samples.iter().step_by(fields[limb].samples.len() / 64 + 1);
-    let holds = |other: usize| {
-        samples().filter(|sample| fields[other].arc_at(sample.point).is_some()).count() * 4
-            >= samples().count() * 3
+    let rank = |limb: usize| (sizes[limb], usize::MAX - limb);
+    let samples: Vec<_> = fields[limb].own().step_by(sizes[limb] / 64 + 1).collect();
+    let holds = |other: &Field| {
+        let is_held = |point: u32| other.arc_at(point).is_some_and(|arc| arc >= other.rim);
+        samples.iter().filter(|sample| is_held(sample.point)).count() * 4 >= samples.len() * 3
     };
     (0..fields.len())
-        .filter(|&other| rank(other) > rank(limb) && holds(other))
+        .filter(|&other| rank(other) > rank(limb) && holds(&fields[other]))
         .min_by_key(|&other| rank(other))
 }
 
@@ -135,11 +137,9 @@ fn parents_first(parents: &[Option<usize>]) -> Result<Vec<usize>, usize> {
 /// they ease to one value, so that a finger is not sheared by a twisting palm.
 fn carry(parent: &mut Field, child: &Field, root: glam::Vec3) -> f32 {
     let base = child.joints[0].radius;
-    let shallowest = child.samples.iter().map(|sample| sample.depth).fold(f32::INFINITY, f32::min);
-    let at_rim = child
-        .samples
-        .iter()
-        .filter(|sample| sample.depth.is_finite() && sample.depth <= shallowest + 0.3 * base);
+    let shallowest = child.own().map(|sample| sample.depth).fold(f32::INFINITY, f32::min);
+    let at_rim =
+        child.own().filter(|sample| sample.depth.is_finite() && sample.depth <= shallowest + 0.3 * base);
     let anchor = median(at_rim.filter_map(|sample| parent.arc_at(sample.point)));
     let anchor = anchor.unwrap_or_else(|| Spine(&parent.joints).nearest(root).0);
     parent.settle(

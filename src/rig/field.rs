@@ -1,8 +1,9 @@
 //! One limb's arc length at each point of its region.
 //!
-//! It is continuous, and falls to the limb's `rim` at the region's edge. Every weight is a function
-//! of it, so no pose can tear the surface.
+//! It is continuous, and falls to the limb's `rim` and on through its socket to the region's edge.
+//! Every weight is a function of it, so no pose can tear the surface.
 
+use super::collar::Collar;
 use super::even::{Projected, even_out};
 use super::profile::Profile;
 use super::ramp::{self, Ramp};
@@ -18,12 +19,10 @@ const STEEPEST_RISE: f32 = 1.5;
 /// Skin that runs back toward the root by less than this many radii is a wrinkle, not a horn.
 const RIPPLE_RADII: f32 = 0.2;
 
-/// The widest collar, in radii of the limb.
-const COLLAR_RADII: f32 = 0.7;
-
 pub struct Field {
     pub joints: Vec<Joint>,
     pub rim: f32,
+    pub socket: f32,
     /// Sorted by point.
     pub samples: Vec<Sample>,
     pub bridge: Vec<u32>,
@@ -33,14 +32,13 @@ pub struct Field {
 pub struct Sample {
     pub point: u32,
     pub arc: f32,
-    /// Distance from the region's edge; infinite on a shell that has none.
+    /// Distance past the rim: negative in the socket, and infinite on a shell that has no rim.
     pub depth: f32,
 }
 
 impl Field {
     pub fn new(surface: &Surface, limb: &LimbSpec) -> Result<Self> {
-        // The spine is needed to find the sizes, so it starts out rounded as far as it can be.
-        let draft: Vec<Joint> = Joint::chain(&limb.joints, |_| (f32::INFINITY, 0.0, 1.0)).collect();
+        let draft = Joint::draft(&limb.joints);
         let (spine, root) = (Spine(&draft), limb.joints[0]);
         let Some(profile) = Profile::new(surface, spine, root) else {
             bail!("its joints are far from the mesh: they lie neither inside it nor next to it");
@@ -52,24 +50,18 @@ impl Field {
         let mut seeds = std::mem::take(&mut selection.at_cut);
         let inside = &selection.inside;
         seeds.retain(|seed| inside[seed.0 as usize]);
-        // Where the cut had to slide, as past an armpit, a collar gives back some of what was lost.
-        let mut collar = rim.min(COLLAR_RADII * profile.size_at(rim, rim).0);
+        let mut collar = Collar::behind(&profile, rim);
         if !limb.region.strokes.is_empty() || !selection.bridge.is_empty() {
-            (seeds, collar) = (edge_seeds(surface, inside, seeds), 0.0);
+            (seeds, collar) = (edge_seeds(surface, inside, seeds), Collar::default());
         }
         let skin = project(&profile, inside, seeds, rim);
         let mut arcs = even_out(surface, &skin);
         for Projected { point, depth, .. } in skin {
             let at = point as usize;
-            (arcs[at], depths[at]) = (arcs[at].min(rim + STEEPEST_RISE * depth), collar + depth);
+            (arcs[at], depths[at]) = (arcs[at].min(rim + STEEPEST_RISE * depth), collar.width + depth);
         }
-        if collar > 0.0 {
-            for reached in
-                surface.march(selection.behind_cut.clone(), collar, |point| !inside[point as usize])
-            {
-                (arcs[reached.point as usize], depths[reached.point as usize]) =
-                    (rim - reached.distance, collar - reached.distance);
-            }
+        for (point, behind) in collar.points(&profile, &selection) {
+            (arcs[point as usize], depths[point as usize]) = (rim - behind, collar.width - behind);
         }
         loose::sleeves(&profile, &selection)
             .into_iter()
@@ -88,8 +80,18 @@ impl Field {
         if !samples.iter().any(|sample| sample.arc > rim) {
             bail!("its region holds no part of the mesh beyond its root");
         }
-        let joints = fitted_joints(&profile, limb, rim, collar);
-        Ok(Self { joints, rim: rim - collar, samples, bridge: selection.bridge })
+        let joints = fitted_joints(&profile, limb, rim, collar.width);
+        Ok(Self { joints, rim: rim - collar.width, socket: collar.socket, samples, bridge: selection.bridge })
+    }
+
+    /// The arc length of all that is outside the region.
+    fn edge(&self) -> f32 {
+        self.rim - self.socket
+    }
+
+    /// The samples of the limb itself, without its socket.
+    pub fn own(&self) -> impl Iterator<Item = &Sample> {
+        self.samples.iter().filter(|sample| sample.depth >= 0.0)
     }
 
     /// The arc length at `point`, if it is in the region.
@@ -104,7 +106,7 @@ impl Field {
             let settled = |arc: f32| if share >= 1.0 { anchor } else { arc + (anchor - arc) * share };
             match self.samples.binary_search_by_key(&point, |sample| sample.point) {
                 Ok(at) => self.samples[at].arc = settled(self.samples[at].arc),
-                Err(_) => joined.push(Sample { point, arc: settled(self.rim), depth }),
+                Err(_) => joined.push(Sample { point, arc: settled(self.edge()), depth }),
             }
         }
         self.samples.extend(joined);
@@ -123,9 +125,9 @@ impl Field {
         // It is held where it joins the rest; if it is loose, where it is in the region.
         let arcs: Vec<f32> = match border.is_empty() {
             true => points.iter().filter_map(|&point| self.arc_at(point)).collect(),
-            false => border.iter().map(|&point| self.arc_at(point).unwrap_or(self.rim)).collect(),
+            false => border.iter().map(|&point| self.arc_at(point).unwrap_or(self.edge())).collect(),
         };
-        let arcs = arcs.iter().map(|arc| arc.clamp(self.rim, Spine(&self.joints).length()));
+        let arcs = arcs.iter().map(|arc| arc.clamp(self.edge(), Spine(&self.joints).length()));
         let anchor = arcs.clone().sum::<f32>() / arcs.len() as f32;
         let margin = 2.5 * arcs.map(|arc| (arc - anchor).abs()).fold(1e-4 * surface.size(), f32::max);
         let around = surface
@@ -139,7 +141,7 @@ impl Field {
 
     /// The gradient of the arc length at each sample.
     pub fn gradients(&self, surface: &Surface) -> Vec<Vec3> {
-        let mut arcs = vec![self.rim; surface.point_of.len()];
+        let mut arcs = vec![self.edge(); surface.point_of.len()];
         self.samples.iter().for_each(|sample| arcs[sample.point as usize] = sample.arc);
         self.samples.iter().map(|sample| gradient(surface, sample.point, &arcs)).collect()
     }

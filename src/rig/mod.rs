@@ -6,6 +6,7 @@
 
 mod area;
 mod bind;
+mod collar;
 mod cut;
 mod deform;
 mod even;
@@ -80,8 +81,11 @@ pub struct Limb {
     pub anchor: f32,
     /// Its first joint, at rest.
     pub root: Vec3,
-    /// The arc length at which its region starts.
+    /// The arc length at which its weights start.
     pub rim: f32,
+    /// How far behind the rim the body's skin follows a wide turn at the root.
+    #[serde(default)]
+    pub socket: f32,
     /// Its part of [`Rig::joints`].
     pub joints: Range<usize>,
     /// A part of [`Rig::links`] that holds every vertex it can move.
@@ -241,9 +245,8 @@ impl Rig {
     /// (vertex, weight) over a limb's region: the weight of a turn at `joint`, or else of the whole limb.
     pub fn weights(&self, index: usize, joint: Option<usize>) -> impl Iterator<Item = (u32, f32)> {
         let (limb, spine) = (&self.limbs[index], self.spine(index));
-        let ramp = joint.map_or(Ramp::plain(limb.rim, spine.length()), |joint| {
-            Ramp::of_turn(spine, joint, limb.rim, 1.0)
-        });
+        let ramp =
+            joint.map_or(Ramp::plain(limb.rim, spine.length()), |joint| limb.ramp(spine, joint, 1.0).0);
         self.links[limb.moves.clone()].iter().filter_map(move |first| {
             let mut link =
                 *self.chain(first).find(|link| link.limb as usize == index || link.next == Link::LAST)?;
@@ -251,7 +254,7 @@ impl Rig {
                 let carried = &self.limbs[link.limb as usize];
                 (link.limb, link.arc) = (carried.parent? as u32, carried.anchor);
             }
-            Some((first.vertex, ramp.weight(link.arc)))
+            (link.arc >= ramp.start.min(limb.rim)).then(|| (first.vertex, ramp.weight(link.arc)))
         })
     }
 }

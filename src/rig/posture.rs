@@ -4,7 +4,7 @@
 
 use super::frame::{Frame, displace, partial_rotation};
 use super::potential::{ramp, ramp_slope};
-use super::{LimbPose, Pose, Ramp, Rig, Spine};
+use super::{Limb, LimbPose, Pose, Ramp, Rig, Spine};
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 
@@ -119,7 +119,7 @@ impl Posture {
             if posed.bend != Vec3::ZERO {
                 posture.integrate_bend(&record, spine);
             }
-            posture.add_turns(&mut record, spine, posed);
+            posture.add_turns(&mut record, limb, spine, posed);
             posture.limbs.push(record);
         }
         posture
@@ -143,18 +143,19 @@ impl Posture {
         }
     }
 
-    fn add_turns(&mut self, limb: &mut PosedLimb, spine: Spine, posed: &LimbPose) {
+    fn add_turns(&mut self, limb: &mut PosedLimb, bound: &Limb, spine: Spine, posed: &LimbPose) {
         let (mut settled, mut settled_shift, mut settled_from) = (Quat::IDENTITY, Vec3::ZERO, f32::MIN);
         for &joint in posed.turns.keys().filter(|&&joint| joint + 1 < spine.0.len()) {
             let (shaped, _) = self.shape(limb, spine, spine.0[joint].arc, 1.0);
             let (pivot, rotation) =
                 (shaped.point(spine.0[joint].offset), shaped.rotation * posed.turn_vector(joint));
-            let ramp = Ramp::of_turn(spine, joint, limb.rim, rotation.length());
+            let (ramp, sunk) = bound.ramp(spine, joint, rotation.length());
             let whole = Quat::from_scaled_axis(rotation);
             settled_shift += settled * (pivot - whole * pivot);
             (settled, settled_from) = (settled * whole, settled_from.max(ramp.end));
-            let swell =
-                (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness)).clamp(-MOST_SWELL, MOST_SWELL);
+            let swell = (-posed.turn_vector(joint).dot(spine.0[joint].lopsidedness))
+                .clamp(-MOST_SWELL, MOST_SWELL)
+                * (1.0 - sunk);
             // Too little to see is not worth finding the spine for.
             let (joint, swell) = (joint as u32, swell - swell.clamp(-0.003, 0.003));
             self.turns.push(Turn {

@@ -3,7 +3,7 @@
 //! Skin stretches by the angle, times the weight's slope, times its distance from the pivot. So a
 //! ramp widens with the angle; and where it cannot, it keeps its steepest slope down in other ways.
 
-use super::{Joint, Spine, potential};
+use super::{Joint, Limb, Spine, potential};
 use bytemuck::{Pod, Zeroable};
 
 /// A ramp's half width is this many girths for each radian turned, within these many radii.
@@ -16,6 +16,9 @@ const RIGID_BEYOND: f32 = 4.0;
 const SHEAR: f32 = 0.5;
 /// Any flatter, and a ramp would be steeper near its ends than in its middle.
 const FLATTEST: f32 = 0.55;
+
+/// Between these angles, in radians, a turn at the root sinks into its socket.
+const SINKING: [f32; 2] = [0.8, 1.2];
 
 /// A weight that rises from 0 to 1 along a limb. `shaders/deform.wgsl` has the same layout.
 #[repr(C)]
@@ -39,8 +42,8 @@ impl Ramp {
     pub fn of_turn(spine: Spine, joint: usize, rim: f32, radians: f32) -> Self {
         let Joint { arc, radius, girth, softness, spread, .. } = spine.0[joint];
         let (widest, room) = (WIDEST * radius * softness, spine.length() - rim);
-        let span = |lever: f32, farthest: f32| {
-            let half = (GIRTHS_PER_RADIAN * radians * lever).max(NARROWEST * radius) * softness;
+        let span = |lever: f32, scale: f32, farthest: f32| {
+            let half = (GIRTHS_PER_RADIAN * radians * lever).max(NARROWEST * radius) * scale;
             let last = spine.length() - 0.05 * room;
             // What one side has no room for, the other takes.
             let start =
@@ -48,10 +51,12 @@ impl Ramp {
             Self::plain(start, (start + 2.0 * half).min(farthest).min(last).max(start + 0.01 * room))
         };
         if spread == 0.0 {
-            return span(girth, arc.max(rim) + widest * if joint == 0 { 1.15 } else { 1.0 });
+            return span(girth, softness, arc.max(rim) + widest * if joint == 0 { 1.15 } else { 1.0 });
         }
+        // A root's ramp lies all to one side and bows the limb, so it is kept shorter.
+        let scale = softness * if joint == 0 { 0.8 } else { 1.0 };
         // A joint that is buried in the body swings the rim from afar.
-        let Self { start, end, .. } = span(girth.hypot((rim - arc).max(0.0)), arc + spread);
+        let Self { start, end, .. } = span(girth.hypot((rim - arc).max(0.0)), scale, arc + spread);
         let [near, middle, far] = [start, start.midpoint(end), end].map(|at| girth.hypot(SHEAR * (at - arc)));
         let shortfall = 1.0 - (end - start) / (2.0 * GIRTHS_PER_RADIAN * radians * middle);
         let lean = 0.6 * (near - far) / (near + far);
@@ -62,6 +67,25 @@ impl Ramp {
     pub fn weight(&self, arc: f32) -> f32 {
         let t = ((self.end - arc) / (self.end - self.start)).clamp(0.0, 1.0);
         potential(t + t * (1.0 - t) * (self.lean + self.flatness * (1.0 - 2.0 * t)))
+    }
+}
+
+impl Limb {
+    /// The ramp of a turn at `joint`, and how far it has sunk into the socket, from 0 to 1.
+    ///
+    /// A ramp that starts at the root spares the body and the skin. But the limb lags behind its bone
+    /// there, and past an eighth of a turn it would hang like a rope, so the ramp moves to lie about the root.
+    pub(super) fn ramp(&self, spine: Spine, joint: usize, radians: f32) -> (Ramp, f32) {
+        let free = Ramp::of_turn(spine, joint, self.rim, radians);
+        if joint > 0 || self.socket == 0.0 {
+            return (free, 0.0);
+        }
+        let Joint { radius, softness, .. } = spine.0[0];
+        let back = self.socket * potential::ramp(radians, SINKING[0], SINKING[1]);
+        let sunk = back / self.socket.max(NARROWEST * radius);
+        let end = free.end.min(self.rim + 1.7 * radius * softness);
+        let (start, end) = (free.start - back, free.end + sunk * (end - free.end));
+        (Ramp { start, end, lean: free.lean * (1.0 - sunk), ..free }, sunk)
     }
 }
 

@@ -65,6 +65,11 @@ impl Joint {
         })
     }
 
+    /// Joints with no sizes yet. A spine is needed to find those, so it starts out rounded as far as it can be.
+    pub(super) fn draft(points: &[Vec3]) -> Vec<Self> {
+        Self::chain(points, |_| (f32::INFINITY, 0.0, 1.0)).collect()
+    }
+
     /// Rounds corners as far as the bones allow, since a twist about a tight one wrings the skin.
     pub(super) fn round_widely(joints: &mut [Self]) {
         let tip = joints.len() - 1;

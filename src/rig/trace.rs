@@ -1,5 +1,7 @@
 //! Finding joints: a centred chain between two points, with joints at the limb's natural bends.
 
+use super::profile::Profile;
+use super::{Joint, Spine};
 use crate::mesh::{Ring, Surface, median};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -8,6 +10,8 @@ use rayon::prelude::*;
 const SAMPLES: usize = 33;
 /// A limb is stubby if its bones must span this many samples.
 const STUBBY: usize = SAMPLES / 3 + 1;
+/// A root is left at most this many radii inside the body.
+const DEEPEST_ROOT: f32 = 1.2;
 /// A section this many times as wide as is typical of the limb has taken in something else.
 const STOUTEST: f32 = 1.6;
 
@@ -34,7 +38,21 @@ pub fn trace_limb(surface: &Surface, root: Vec3, tip: Vec3) -> Vec<Vec3> {
     if middles[0].is_none() {
         line = with_root_in_line(surface, &line, &middles, radius).unwrap_or(line);
     }
-    at_bends(&line, radius)
+    let joints = at_bends(&line, radius);
+    match buried_share(surface, &joints) {
+        Some(share) => at_bends(&resample(&line[(share * SAMPLES as f32) as usize..]), radius),
+        None => joints,
+    }
+}
+
+/// How much of a chain lies so deep in the body that the limb would swing from afar, as if on a rope.
+fn buried_share(surface: &Surface, joints: &[Vec3]) -> Option<f32> {
+    let draft = Joint::draft(joints);
+    let profile = Profile::new(surface, Spine(&draft), joints[0])?;
+    let (cut, length) = (profile.cut().0, profile.spine.length());
+    let buried = cut - DEEPEST_ROOT * profile.size_at(cut, cut).0;
+    // What has no section of its own for so long is not a limb that stands out from a body.
+    (buried > 0.0 && cut < 0.6 * length).then_some(buried / length)
 }
 
 /// `line`, with a root that is in the body put in line with the limb. How deep a click on a hip goes

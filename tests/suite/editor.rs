@@ -299,7 +299,8 @@ fn two_rough_clicks_take_one_finger_even_when_the_first_is_on_the_palm() {
         let root = limb.joints[0].lerp(limb.joints[1], -0.07 * run) + Vec3::X * 0.002 * run.cos();
         hands.add_limb(&[root, limb.joints[3]]);
         let wanted = truth.rig(0).weights(truth.rig(0).index_of(limb.id).unwrap(), None).count();
-        let (found, joints) = (hands.stage().rig(0).links.len(), hands.stage().rig(0).joints.len());
+        let (found, joints) =
+            (hands.stage().rig(0).weights(0, None).count(), hands.stage().rig(0).joints.len());
         assert!(
             (0.6..1.6).contains(&(found as f32 / wanted as f32)) && joints <= 5,
             "{} {run}: {found} of {wanted}, {joints} joints",

@@ -70,6 +70,60 @@ fn a_leg_whose_root_is_buried_turns_within_the_limits_and_its_foot_rigidly() {
 }
 
 #[test]
+fn a_root_spares_the_body_in_a_slight_turn_and_keeps_the_limb_on_its_bone_in_a_wide_one() {
+    let rig = with_limb(tube());
+    let turned = |degrees: f32| {
+        rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::Z * degrees.to_radians() }])).positions
+    };
+    assert!(rig.mesh.positions.iter().zip(turned(45.0)).all(|(&rest, now)| rest.y > 0.0 || rest == now));
+    for degrees in [20f32, 45.0, 55.0, 70.0, 90.0, 120.0] {
+        let bone = Quat::from_rotation_z(degrees.to_radians()) * Vec3::Y;
+        let posed = turned(degrees);
+        let centers = posed.chunks(16).take(151).skip(50).map(|ring| ring.iter().sum::<Vec3>() / 16.0);
+        let lag = centers.map(|center| center.reject_from(bone).length()).fold(0.0, f32::max);
+        assert!(lag < 0.55 * TUBE_RADIUS, "{degrees}: {lag}");
+    }
+    for degrees in (40..80).map(|degrees| degrees as f32) {
+        assert!(gap(&turned(degrees), &turned(degrees + 1.0)) < 0.071, "{degrees}");
+    }
+}
+
+#[test]
+fn a_wide_turn_at_a_hip_or_a_knuckle_leaves_the_neighbour_alone_past_its_base() {
+    let rig = bound(walker(), &[&[vec3(0.2, 0.1, 0.0), vec3(0.24, -0.9, 0.0), vec3(0.285, -2.0, 0.0)]]);
+    let posed = rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::X * 1.6 }])).positions;
+    let crotch =
+        rig.mesh.positions.iter().filter(|rest| rest.x.abs() < 0.03).map(|rest| rest.y).fold(9.0, f32::min);
+    assert!(
+        rig.mesh
+            .positions
+            .iter()
+            .zip(posed)
+            .all(|(&rest, now)| rest.x > 0.0 || rest.y > crotch - 0.25 || rest == now)
+    );
+
+    let edit = |limb: &str| {
+        format!("[[edit]]\nlimb = '{limb}'\nop = 'turn'\njoint = 0\naxis = [1, 0, 0]\ndegrees = 80\n")
+    };
+    let stage = rigged("hand", &["arm", "index", "middle"].map(edit).concat());
+    let (alone, together) =
+        (vertices(&rigged("hand", &edit("arm")), 0).positions, vertices(&stage, 0).positions);
+    let (rig, skeleton) = (stage.rig(0), &stage.scene().objects[0].skeleton);
+    let ring = rig.index_of(skeleton.named("ring").unwrap().id).unwrap();
+    assert_eq!(rig.limbs[ring].parent, Some(0));
+    for (vertex, _) in rig.weights(ring, None).filter(|&(_, weight)| weight > 0.2) {
+        assert!(alone[vertex as usize].abs_diff_eq(together[vertex as usize], 1e-6));
+    }
+    assert!(strain(&rig.mesh, &together).1 < 4.0);
+}
+
+#[test]
+fn two_points_bring_a_buried_root_out_to_where_the_leg_begins() {
+    let joints = trace_limb(bound(stilt(), &[]).surface(), Vec3::Y * 0.6, STILT[2]);
+    assert!(joints[0].abs_diff_eq(Vec3::ZERO, 0.15), "{joints:?}");
+}
+
+#[test]
 fn a_haunch_that_is_added_behind_the_cut_moves_with_the_leg() {
     let outline = [[-0.7, 0.3], [0.7, 0.3], [0.7, -1.0], [-0.7, -1.0]].map(|[x, y]| vec3(x, y, 0.0)).into();
     let mut skeleton = Skeleton::default();

@@ -45,7 +45,7 @@ proptest! {
         let rig = with_limb(tube());
         let mut deformer = Deformer::new(rig.clone());
         let posed = deformer.set_pose(&pose(&rig, &edits)).clone();
-        for vertex in (0..posed.positions.len()).filter(|&vertex| rig.mesh.positions[vertex].y < -0.1) {
+        for vertex in (0..posed.positions.len()).filter(|&vertex| rig.mesh.positions[vertex].y < -2.0 * TUBE_RADIUS) {
             prop_assert_eq!((posed.positions[vertex], posed.normals[vertex]), (rig.mesh.positions[vertex], rig.mesh.normals[vertex]));
         }
         prop_assert!(*deformer.set_pose(&Pose::default()) == rig.mesh.rest());

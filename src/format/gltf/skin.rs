@@ -148,7 +148,7 @@ impl<'a> Skin<'a> {
                 continue;
             }
             let (spine, rim) = (rig.spine(limb), rig.limbs[limb].rim);
-            let mut arcs = vec![rim, spine.length()];
+            let mut arcs = vec![rim - rig.limbs[limb].socket, rim, spine.length()];
             if rig.limbs[limb].sway == 0.0 {
                 let ramps =
                     (0..spine.0.len() - 1).map(|joint| (spine.0[joint].arc, spine.ramp(joint, rim, 0.0)));
@@ -196,7 +196,7 @@ impl<'a> Skin<'a> {
         match self.stations[limb].get(gap..gap + 2) {
             Some(&[from, to]) if to - from < 0.01 * length => Vec::new(),
             Some(&[from, to]) => vec![from.midpoint(to)],
-            _ => vec![own.rim, length],
+            _ => vec![own.rim - own.socket, length],
         }
     }
 
