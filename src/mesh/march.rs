@@ -27,6 +27,16 @@ impl Surface {
         limit: f32,
         allowed: impl Fn(u32) -> bool,
     ) -> Vec<Reached> {
+        self.march_below(seeds, limit, |point| if allowed(point) { f32::INFINITY } else { f32::NAN })
+    }
+
+    /// The same, going only to points that it reaches sooner than their `ceiling`. NaN bars one.
+    pub(crate) fn march_below(
+        &self,
+        seeds: impl IntoIterator<Item = (u32, f32)>,
+        limit: f32,
+        ceiling: impl Fn(u32) -> f32,
+    ) -> Vec<Reached> {
         const SETTLED: u32 = u32::MAX;
         // (distance, the neighbour that offered it)
         let mut best = vec![(f32::INFINITY, 0); self.point_of.len()];
@@ -54,7 +64,7 @@ impl Surface {
             let here = self.position(point);
             for &[a, b] in self.fan(point) {
                 for (target, other) in [(a, b), (b, a)] {
-                    if best[target as usize].1 == SETTLED || !allowed(target) {
+                    if best[target as usize].1 == SETTLED || ceiling(target).is_nan() {
                         continue;
                     }
                     let step = self.position(target) - here;
@@ -65,7 +75,7 @@ impl Surface {
                             }
                             _ => step.length(),
                         };
-                    if offer < best[target as usize].0 {
+                    if offer < best[target as usize].0.min(ceiling(target)) {
                         best[target as usize] = (offer, point);
                         front.push(key(offer, target));
                     }

@@ -24,19 +24,28 @@ pub struct Projected {
 
 /// The even arc length of each of `skin`'s points, among NaNs for the rest of the mesh.
 pub fn even_out(surface: &Surface, skin: &[Projected]) -> Vec<f32> {
-    let mut arcs = vec![f32::NAN; surface.point_of.len()];
-    skin.iter().for_each(|skin| arcs[skin.point as usize] = skin.arc);
     let highest = skin.iter().map(|skin| skin.arc).fold(0.0, f32::max);
-    let slope_from = |level: f32| {
-        let seed =
-            |skin: &Projected| (skin.point, ((skin.arc - level).abs() + DOUBT * skin.retreat) / STEEPEST);
-        surface.march(skin.iter().map(seed), f32::INFINITY, |point| !arcs[point as usize].is_nan())
+    // In these units the steepest slope is 1, so lowering heights to it is a march.
+    let gentle_from = |level: f32| {
+        let mut heights = vec![f32::NAN; surface.point_of.len()];
+        skin.iter().for_each(|skin| {
+            heights[skin.point as usize] = ((skin.arc - level).abs() + DOUBT * skin.retreat) / STEEPEST
+        });
+        // No edge need run straight up a slope, so those that are nearly too steep count.
+        let is_by_a_cliff = |&(point, height): &(u32, f32)| {
+            let position = surface.position(point);
+            surface.neighbours(point).any(|n| {
+                (heights[n as usize] - height).powi(2) > 0.75 * position.distance_squared(surface.position(n))
+            })
+        };
+        let seeds = skin.iter().map(|skin| (skin.point, heights[skin.point as usize])).filter(is_by_a_cliff);
+        let lowered = surface.march_below(seeds, f32::INFINITY, |point| heights[point as usize]);
+        lowered.iter().for_each(|lowered| heights[lowered.point as usize] = lowered.distance);
+        heights
     };
-    let (under, over) = rayon::join(|| slope_from(0.0), || slope_from(highest));
-    under.iter().for_each(|under| arcs[under.point as usize] = STEEPEST * under.distance);
-    for over in over {
-        let arc = &mut arcs[over.point as usize];
-        *arc = arc.midpoint(highest - STEEPEST * over.distance);
+    let (mut arcs, over) = rayon::join(|| gentle_from(0.0), || gentle_from(highest));
+    for at in skin.iter().map(|skin| skin.point as usize) {
+        arcs[at] = (STEEPEST * arcs[at]).midpoint(highest - STEEPEST * over[at]);
     }
     arcs
 }
