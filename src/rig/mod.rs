@@ -173,6 +173,7 @@ impl Rig {
     pub fn is_sound(&self) -> bool {
         let limb_fits = |(index, limb): (usize, &Limb)| {
             limb.parent.is_none_or(|parent| parent < index)
+                && limb.socket >= 0.0
                 && self.links.get(limb.moves.clone()).is_some()
                 && self
                     .joints

@@ -206,8 +206,9 @@ fn at_bends(line: &[Vec3], radius: f32) -> Vec<Vec3> {
     let mut kept: Vec<usize> =
         std::iter::successors(Some(SAMPLES - 1), |&at| (at > 0).then(|| best[at].1)).collect();
     kept.reverse();
-    if shortest == STUBBY && kept.len() == 2 {
-        return vec![line[0], line[0].midpoint(line[SAMPLES - 1]), line[SAMPLES - 1]];
+    if shortest == STUBBY {
+        let (root, tip) = (line[0], line[SAMPLES - 1]);
+        return vec![root, if kept.len() > 2 { line[kept[1]] } else { root.midpoint(tip) }, tip];
     }
     // A straight knee shows no bend, and without a joint there a reach would fold the ankle.
     if let Some(long) = kept.windows(2).position(|ends| ends[1] - ends[0] > line.len() * 6 / 10) {

@@ -6,7 +6,7 @@ use withy::render::{Backdrop, Gpu, GpuDeformer, Look, Quality, Renderer, Style, 
 use withy::rig::Wind;
 use withy::scene::{Camera, Stage, View};
 
-const EDITS: [&str; 9] = [
+const EDITS: [&str; 10] = [
     "limb = 'index'\nop = 'turn'\njoint = 1\naxis = [1, 0, 0.2]\ndegrees = 80",
     "limb = 'thumb'\nop = 'reach'\nto = [-0.03, 0.14, 0.05]",
     "limb = 'middle'\nop = 'bend'\naxis = [1, 0, 0]\ndegrees = 130",
@@ -16,6 +16,7 @@ const EDITS: [&str; 9] = [
     "limb = 'arm'\nop = 'scale'\nalong = 1.3\nacross = [0.8, 1.4]",
     "op = 'pull'\nat = [0, 0.13, 0.012]\nradius = 0.04\nby = [0, 0, 0.02]\nfactor = 1.2",
     "op = 'pull'\nat = [0.02, 0.03, 0]\nradius = 0.03\naxis = [1, 0, 0]\ndegrees = 50",
+    "limb = 'ring'\nop = 'turn'\njoint = 0\naxis = [1, 0, 0]\ndegrees = 60",
 ];
 
 fn posed_hand(edits: &[&str]) -> Stage {
