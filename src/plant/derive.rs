@@ -81,17 +81,15 @@ impl Grammar {
         let mut rewriter = Rewriter {
             grammar: self,
             written: Word::default(),
+            open: Vec::new(),
             work: 0,
             before: Word::default(),
             neighbours: Default::default(),
             at: 0,
         };
-        rewriter.write(
-            &self.axiom,
-            &[],
-            Key(seed.into()).child(0),
-            if has_contexts { 0 } else { self.steps },
-        )?;
+        let (key, steps) = (Key(seed.into()).child(0), if has_contexts { 0 } else { self.steps });
+        rewriter.open.push(Successor { items: &self.axiom, done: 0, bound: Bound::default(), key, steps });
+        rewriter.write_open()?;
         let mut ignored = self.ignored.clone();
         ignored.sort_unstable();
         ignored.dedup();
@@ -106,6 +104,7 @@ impl Grammar {
                 rewriter.before.values_of(at).clone_into(&mut values);
                 rewriter.at = at;
                 rewriter.rewrite(symbol, &values, key, 1)?;
+                rewriter.write_open()?;
             }
         }
         Ok(rewriter.written)
@@ -115,6 +114,8 @@ impl Grammar {
 struct Rewriter<'a> {
     grammar: &'a Grammar,
     written: Word,
+    /// One for each step that is under way. Calls nested so deep would overflow a thread's stack.
+    open: Vec<Successor<'a>>,
     work: usize,
     /// With contexts: the last step's word, its neighbours to each side, and the place in it.
     before: Word,
@@ -124,14 +125,30 @@ struct Rewriter<'a> {
 
 type Bound = [f64; MAX_ARGUMENTS];
 
+/// A rule's right side while it is being written.
+struct Successor<'a> {
+    items: &'a [Item],
+    done: usize,
+    bound: Bound,
+    key: Key,
+    /// The steps that are left for its symbols.
+    steps: usize,
+}
+
 impl<'a> Rewriter<'a> {
-    fn write(&mut self, items: &[Item], bound: &[f64], key: Key, steps: usize) -> Result<()> {
+    fn write_open(&mut self) -> Result<()> {
         let mut values = Bound::default();
-        for (item, nth) in items.iter().zip(0..) {
+        while let Some(last) = self.open.len().checked_sub(1) {
+            let Successor { items, done, ref bound, key, steps } = self.open[last];
+            let Some(item) = items.get(done) else {
+                self.open.truncate(last);
+                continue;
+            };
             for (value, argument) in values.iter_mut().zip(&item.arguments) {
                 *value = self.checked(argument.value(bound, key), item.at)?;
             }
-            self.rewrite(item.symbol, &values[..item.arguments.len()], key.child(nth), steps)?;
+            self.open[last].done += 1;
+            self.rewrite(item.symbol, &values[..item.arguments.len()], key.child(done as u64), steps)?;
         }
         Ok(())
     }
@@ -145,7 +162,8 @@ impl<'a> Rewriter<'a> {
         if let Some(rules) = self.grammar.rules.get(&symbol).filter(|_| steps > 0) {
             let mut bound = Bound::default();
             if let Some(rule) = self.choose(rules, values, key, &mut bound)? {
-                return self.write(&rule.successor, &bound, key, steps - 1);
+                self.open.push(Successor { items: &rule.successor, done: 0, bound, key, steps: steps - 1 });
+                return Ok(());
             }
         }
         values.iter().for_each(|&value| self.written.values.push(value));

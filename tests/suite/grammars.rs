@@ -24,6 +24,13 @@ fn deterministic_rules_give_the_right_counts() {
 }
 
 #[test]
+fn the_most_steps_fit_on_a_small_stack() {
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    let grown = thread.spawn(|| word("axiom: A\nA -> AF", 2000, 0)).unwrap().join().unwrap();
+    assert_eq!(counts(&grown), (2001, 2000));
+}
+
+#[test]
 fn stochastic_rules_have_the_right_mean_and_deviation() {
     let text = "axiom: F\nF → F[+F]F[-F]F (0.33)\nF → F[+F]F : 0.33\nF → F[-F]F (0.34)";
     let samples: Vec<f64> = (0..3000).map(|seed| counts(&word(text, 5, seed)).1 as f64).collect();
