@@ -52,7 +52,7 @@ impl Surface {
     /// The pairs of border edges that face each other across a slit, as at a T-junction. `ends` has
     /// each border edge that a plane meets, and where.
     fn slits(&self, mut ends: Vec<(Vec2, [u32; 2])>) -> Vec<[[u32; 2]; 2]> {
-        ends.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
+        ends.sort_by(|a, b| a.0.x.total_cmp(&b.0.x).then(a.1.cmp(&b.1)));
         let facing = |&(at, edge): &(Vec2, [u32; 2])| {
             let widest = 0.25 * self.position(edge[0]).distance(self.position(edge[1]));
             let near = ends[ends.partition_point(|end| end.0.x < at.x - widest)..].iter();
