@@ -67,7 +67,7 @@ impl Surface {
 
     /// The middle of a `ring` of the section at `center`. That is its centroid, unless a leg or an
     /// ear in the outline draws that away from the deepest place nearby.
-    pub fn core(&self, ring: &Ring, center: Vec3, normal: Vec3) -> Vec3 {
+    pub(crate) fn core(&self, ring: &Ring, center: Vec3, normal: Vec3) -> Vec3 {
         if !ring.closed || !ring.surrounds() {
             return ring.centroid;
         }

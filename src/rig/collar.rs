@@ -37,7 +37,7 @@ impl Collar {
             surface.march(selection.behind_cut.clone(), whole, |point| !selection.inside[point as usize]);
         let placed = reached.into_iter().map(|reached| {
             // Skin that is ahead of the cut or beside the limb is a flank's or a neighbour's, so it drops out soon.
-            let (arc, distance) = profile.spine.nearest(surface.position(reached.point) - profile.root);
+            let (arc, distance) = profile.nearest(reached.point);
             let beside = (distance.powi(2) - arc.min(0.0).powi(2)).max(0.0).sqrt() - girth;
             let astray = (arc - cut).max(0.0) + beside.max(0.0);
             (reached.point, reached.distance + 1.5 * astray.min(reached.distance - self.width).max(0.0))

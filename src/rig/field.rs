@@ -155,7 +155,7 @@ fn project(profile: &Profile, inside: &[bool], seeds: Vec<(u32, f32)>, rim: f32)
     let mut found = vec![(0.0, rim); inside.len()];
     let place = |Reached { point, distance: depth, from }| {
         let (position, (guess, peak)) = (surface.position(point), found[from as usize]);
-        let guess = if from == point { spine.nearest(position - root).0 } else { guess };
+        let guess = if from == point { profile.nearest(point).0 } else { guess };
         let own = spine.arc_near(position - root, guess, 2.0 * position.distance(surface.position(from)));
         let arc = own.max(rim).min(rim + STEEPEST_RISE * depth);
         found[point as usize] = (own, peak.max(arc - ripple));

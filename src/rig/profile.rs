@@ -64,6 +64,11 @@ impl<'a> Profile<'a> {
         (mix(low.0, high.0), mix(low.1, high.1))
     }
 
+    /// The arc length and distance of the place on the spine that is nearest to `point`.
+    pub fn nearest(&self, point: u32) -> (f32, f32) {
+        self.spine.nearest(self.surface.position(point) - self.root)
+    }
+
     /// A point's arc length, and its distance from the spine in girths.
     pub fn place(&self, position: Vec3, rim: f32) -> (f32, f32) {
         let (arc, distance) = self.spine.nearest(position - self.root);

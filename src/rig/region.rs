@@ -52,7 +52,7 @@ pub fn select(profile: &Profile, region: &Region) -> Selection {
     // A haunch that is added behind the cut can only move if the weights start further back.
     if selection.behind_cut.iter().any(|&(point, _)| selection.inside[point as usize]) {
         let taken = surface.points().filter(|&point| selection.inside[point as usize]);
-        let arcs = taken.map(|point| profile.spine.nearest(surface.position(point) - profile.root).0);
+        let arcs = taken.map(|point| profile.nearest(point).0);
         selection.rim = arcs.fold(selection.rim, f32::min).max(0.0);
         selection.at_cut.clear();
     }
@@ -81,7 +81,7 @@ fn flood_from_cut(profile: &Profile, selection: &mut Selection) {
     if flood(&|_| true).1 {
         // The flood came round to the back of the cut. Keep what hugs the spine, and what hangs on that alone.
         let hugs = |point: u32| {
-            let (arc, distance) = profile.spine.nearest(surface.position(point) - profile.root);
+            let (arc, distance) = profile.nearest(point);
             let (radius, girth) = profile.size_at(arc, rim);
             arc > rim && distance < (1.5 * radius).max(1.15 * girth)
         };

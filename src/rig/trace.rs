@@ -170,8 +170,7 @@ fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3
     let ring_at = |i: usize| {
         let tangent =
             (line[(i + spread).min(line.len() - 1)] - line[i.saturating_sub(spread)]).try_normalize()?;
-        let ring = surface.section(line[i], tangent, reach).into_iter().next()?;
-        Some((surface.core(&ring, line[i], tangent), ring))
+        Some((tangent, surface.section(line[i], tangent, reach).into_iter().next()?))
     };
     let rings: Vec<_> = (0..line.len()).into_par_iter().map(ring_at).collect();
     // The third at the root may be body, so the rest says how stout the limb is.
@@ -179,10 +178,11 @@ fn centered(surface: &Surface, line: &[Vec3], spread: usize) -> (Vec<Option<Vec3
     let radius =
         median(outer().filter(|ring| ring.surrounds()).map(|ring| ring.radius())).unwrap_or(reach / 10.0);
     let girth = median(outer().map(|ring| ring.width / 2.0)).unwrap_or(radius);
-    let middle = |found: &Option<(Vec3, Ring)>| {
-        found.as_ref().filter(|(_, ring)| ring.width / 2.0 < STOUTEST * girth).map(|&(core, _)| core)
+    let middle = |(found, &point): (&Option<(Vec3, Ring)>, &Vec3)| {
+        let (tangent, ring) = found.as_ref().filter(|(_, ring)| ring.width / 2.0 < STOUTEST * girth)?;
+        Some(surface.core(ring, point, *tangent))
     };
-    (rings.iter().map(middle).collect(), radius)
+    (rings.par_iter().zip(line).map(middle).collect(), radius)
 }
 
 /// The few points that follow `line` best: a joint must save a stray of about half a `radius`. There is always a middle one.
