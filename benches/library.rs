@@ -57,7 +57,7 @@ fn drag(work: &str, rig: &Arc<Rig>, index: usize) {
     let reach = |run: usize| {
         let (mut pose, to) = (
             Pose::default(),
-            limb.root + Vec3::new(0.6, -0.3, 0.01 * run as f32) * rig.spine(index).length(),
+            limb.root + Vec3::new(0.6, -0.3, 0.01 * run as f32) * rig.center_line(index).length(),
         );
         pose.apply(rig, limb.id, Edit::Reach { joint: None, to, pole: None }).expect("a tip can reach");
         deformer.set_pose(&pose).positions[0]

@@ -13,6 +13,9 @@ impl Workbench {
         if object.takes_limbs() {
             self.limb_list(ui, object);
         }
+        if self.editor.is_root_selected() {
+            self.root_section(ui, object);
+        }
         let Some((id, index)) = self.editor.selected_limb() else { return };
         let spec = object.skeleton.limb(id).cloned();
         match (self.editor.tool(), spec) {
@@ -48,6 +51,21 @@ impl Workbench {
                 self.command_button(ui, "+ Add a limb", Command::Use(Tool::AddLimb));
                 self.command_button(ui, "Reset the pose", Command::ResetPose);
             }
+        });
+    }
+
+    fn root_section(&mut self, ui: &mut Ui, object: &Object) {
+        widgets::heading(ui, "Root");
+        let size = self.editor.selected_rig().map_or(1.0, |rig| rig.bounds().size());
+        let mut root = object.pose.root;
+        widgets::vector(ui, "Move", &mut root.shift, 1.0, size / 1000.0, -100.0 * size..=100.0 * size);
+        widgets::angles(ui, "Turn °", &mut root.rotation);
+        if root != object.pose.root {
+            self.editor.change_root_pose(root);
+        }
+        ui.horizontal_wrapped(|ui| {
+            self.command_button(ui, "Reset root", Command::ResetLimb);
+            self.command_button(ui, "Ground", Command::Ground);
         });
     }
 

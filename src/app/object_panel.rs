@@ -15,7 +15,7 @@ impl Workbench {
         };
         self.object_list(ui, &object);
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
-            let has_limb = self.editor.selected_limb().is_some();
+            let has_limb = self.editor.selected_limb().is_some() || self.editor.is_root_selected();
             match self.editor.tool() {
                 Tool::Place => {}
                 Tool::Pull => self.pull_section(ui, &object),

@@ -31,12 +31,12 @@ impl Workbench {
                 } else if let Some((object, rig)) =
                     self.editor.selected_object().zip(self.editor.selected_rig())
                 {
-                    let bounds = rig.bounds().transformed(object.world_from_model());
+                    let bounds = self.editor.bounds_of(object, rig);
                     ui.weak(dimensions(
                         (bounds.max - bounds.min) / object.convention.metres_per_unit,
                         object.convention.unit_name(),
                     ))
-                    .on_hover_text("Width, height and depth at rest");
+                    .on_hover_text("Width, height and depth, as it stands");
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.add(Label::new(self.editor.hint()).truncate())

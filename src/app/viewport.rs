@@ -113,6 +113,11 @@ fn draw(painter: &Painter, origin: Pos2, mark: &Mark) {
                 egui::StrokeKind::Middle,
             );
         }
+        Figure::Diamond(place) => {
+            let corners = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
+                .map(|corner| at(&(place + corner * (12.0 + more))));
+            painter.add(Shape::convex_polygon(corners.into(), color.gamma_multiply(0.85), edge));
+        }
         Figure::Line(points) => line(points.iter().map(at).collect()),
         Figure::Arrow(from, to) => {
             line(vec![at(from), at(to)]);

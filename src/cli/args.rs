@@ -132,7 +132,7 @@ pub struct Output {
     /// In glTF, write withy's limbs in place of the source's own skin and clips
     #[arg(long, conflicts_with = "bake", help_heading = "Models")]
     pub replace_rig: bool,
-    /// The most bones in an object's skin [default: 256, or more if the pose needs them]
+    /// The most bones in an object's skin [default: a root and one a segment, and more where a limb curves]
     #[arg(long, value_parser = clap::value_parser!(u16).range(3..=30_000), help_heading = "Models")]
     pub bones: Option<u16>,
 

@@ -6,7 +6,7 @@ use crate::error::bail;
 use crate::format::{self, pose_file};
 use crate::mesh::median;
 use crate::render::{Backdrop, Device, Gpu, GpuDeformer, Look, Quality, Renderer, raster};
-use crate::rig::{Deformer, Link, Pose, Rig};
+use crate::rig::{Deformer, Influence, Pose, Rig};
 use crate::scene::{Animation, Camera, Stage, View};
 use glam::Vec2;
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
 
     let mut report = json!({
         "adapter": null, "pose_gpu_ms": null, "frame_gpu_ms": null, "frame_ms": frame_cpu_ms,
-        "triangles": rig.mesh.triangles.len(), "posed_vertices": rig.stale_links(&Pose::default(), &object.pose).len(),
+        "triangles": rig.mesh.triangles.len(), "posed_vertices": stale_vertices(rig, &object.pose).count(),
         "load_ms": load_ms, "bind_ms": bind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
     });
     match (device != Device::Cpu).then(Gpu::new) {
@@ -81,9 +81,11 @@ fn on_adapter(
         renderer.draw(stage, &orbited(run), &Look::new(Quality::Plain)).map(drop).and_then(|()| gpu.finish())
     })?;
 
-    // A vertex's link is read, and its position and normal are read and written. A copy moves as many bytes.
-    let bytes = rig.stale_links(&Pose::default(), &poses[0]).len().max(1)
-        * (size_of::<Link>() + 2 * size_of::<[f32; 6]>());
+    // A vertex's influences are read, and its position and normal are read and written. A copy moves as many bytes.
+    let bytes_of = |vertex: usize| {
+        size_of::<u32>() + size_of_val(rig.skin.influences_of(vertex)) + 2 * size_of::<[f32; 6]>()
+    };
+    let bytes = rig.stale(&Pose::default(), &poses[0]).vertices.map(bytes_of).sum::<usize>().max(8);
     let [from, to] = [(); 2]
         .map(|()| gpu.blank_buffer((bytes as u64 / 2).next_multiple_of(4), wgpu::BufferUsages::COPY_SRC));
     let (copy_ms, _) = repeated(RUNS, |_| {
@@ -95,6 +97,13 @@ fn on_adapter(
         (gpu.name().into(), pose_ms.into(), frame_ms.into());
     (report["deform_gb_per_s"], report["copy_gb_per_s"]) = (rate(pose_ms).into(), rate(copy_ms).into());
     Ok(())
+}
+
+/// The vertices that have to be deformed to go from rest to `pose`.
+fn stale_vertices(rig: &Rig, pose: &Pose) -> impl Iterator<Item = usize> {
+    let stale = rig.stale(&Pose::default(), pose);
+    let is_stale = move |influence: &Influence| stale.bones.contains(&(influence.bone() as usize));
+    stale.vertices.filter(move |&vertex| rig.skin.influences_of(vertex).iter().any(&is_stale))
 }
 
 /// The median time of `runs` runs in milliseconds, and the last result.

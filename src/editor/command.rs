@@ -48,7 +48,7 @@ pub enum Command {
     MirrorPose,
     /// Straightens the selected joint.
     ResetJoint,
-    /// Puts the selected limb at rest.
+    /// Puts the selected limb, or the root, at rest.
     ResetLimb,
     /// Puts the whole object at rest.
     ResetPose,
@@ -95,10 +95,11 @@ impl Editor {
             ResetJoint => {
                 pose.zip(self.selection.joint).is_some_and(|(pose, joint)| pose.turns.contains_key(&joint))
             }
-            ResetLimb => pose.is_some(),
-            ResetPose => {
-                object.is_some_and(|object| !object.pose.limbs.is_empty() || !object.pose.pulls.is_empty())
+            ResetLimb if self.is_root_selected() => {
+                object.is_some_and(|object| object.pose.root != Default::default())
             }
+            ResetLimb => pose.is_some(),
+            ResetPose => object.is_some_and(|object| !object.pose.is_rest()),
             RemoveKey => {
                 object.is_some_and(|object| object.animation.key_at(self.timeline.seconds).is_some())
             }
@@ -155,6 +156,7 @@ impl Editor {
             ResetJoint => {
                 self.change_limb_pose(|pose| pose.turns.retain(|&joint, _| Some(joint) != selection.joint))
             }
+            ResetLimb if self.is_root_selected() => self.change_root_pose(Default::default()),
             ResetLimb => self.change_limb_pose(|pose| *pose = Default::default()),
             ResetPose => {
                 self.change_object(|object| object.pose = Pose { wind: object.pose.wind, ..Pose::default() })

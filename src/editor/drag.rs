@@ -2,7 +2,7 @@
 
 use super::handles::{Grip, Handle, RING_RADIUS, pull_frame};
 use super::{Editor, Tool};
-use crate::rig::{Edit, Pose, Posture, Rig};
+use crate::rig::{Edit, Pose, PosedBones, Rig};
 use crate::scene::{Object, View};
 use glam::{Quat, Vec2, Vec3};
 use std::sync::Arc;
@@ -84,7 +84,7 @@ impl Editor {
         if let (Tool::Bend | Tool::Rotate, Grip::Joint(..), Some((_, index))) =
             (self.tool, grip, self.selected_limb())
         {
-            let root = Posture::new(&drag.rig, &drag.shown_pose)
+            let root = PosedBones::new(&drag.rig, &drag.shown_pose)
                 .joint(&drag.rig, index.min(drag.rig.limbs.len() - 1), 0)
                 .0;
             (center, axis) = (drag.start.world_from_model().transform_point3(root), -view.forward());
@@ -102,6 +102,7 @@ impl Editor {
             Tool::Place => self.drag_object(drag, &mut object, radians),
             Tool::Pull => drag_pull(drag, &view, &mut object, radians),
             Tool::EditJoints => self.drag_joint(drag, &mut object),
+            Tool::Pose if self.is_root_selected() => drag_root(drag, &view, &mut object, radians),
             _ => self.drag_limb(drag, &mut object, axis, radians),
         }
         self.change(|scene| scene.object_mut(object.id).map_or((), |now| *now = object));
@@ -116,7 +117,7 @@ impl Editor {
         let to = to_model.transform_point3(drag.target(&self.view));
         let rotation_at = |joint: usize| {
             let rides_on =
-                Posture::new(rig, &pose).joint(rig, index, joint.min(rig.limbs[index].joints.len() - 1)).1;
+                PosedBones::new(rig, &pose).joint(rig, index, joint.min(rig.limbs[index].joints.len() - 1)).1;
             rides_on.conjugate() * to_model.transform_vector3(axis).normalize_or_zero() * radians
         };
         let scaled = |wanted: Vec3| {
@@ -182,10 +183,19 @@ impl Editor {
     }
 }
 
+fn drag_root(drag: &Drag, view: &View, object: &mut Object, radians: f32) {
+    let to_model = object.world_from_model().inverse();
+    let root = &mut object.pose.root;
+    match drag.handle.grip {
+        Grip::Ring => root.turn(to_model.transform_vector3(drag.handle.axis).normalize_or_zero() * radians),
+        _ => root.shift += to_model.transform_vector3(drag.target(view) - drag.handle.center),
+    }
+}
+
 fn drag_pull(drag: &Drag, view: &View, object: &mut Object, radians: f32) {
     let to_model = object.world_from_model().inverse();
     let Some(pull) = object.pose.pulls.last_mut() else { return };
-    let axes = pull_frame(&drag.rig, &Posture::new(&drag.rig, &drag.shown_pose), pull).1;
+    let axes = pull_frame(&drag.rig, &PosedBones::new(&drag.rig, &drag.shown_pose), pull).1;
     let at_rest = |vector: Vec3| {
         let vector = to_model.transform_vector3(vector);
         Some(axes.inverse() * vector).filter(|vector| vector.is_finite()).unwrap_or(vector)

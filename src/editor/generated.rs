@@ -135,7 +135,7 @@ impl Editor {
             let Placement { rotation, scale, .. } = copy.placement;
             (copy.placement.rotation, copy.placement.scale) =
                 (Quat::from_rotation_y(3.2 * key.signed(0)) * rotation, scale * (0.95 + 0.2 * key.signed(1)));
-            copy.placement.position += place - super::objects::foot(&copy, &rig);
+            copy.placement.position += place - self.foot(&copy, &rig);
             if matches!(copy.shape, Shape::Plant(_)) {
                 (copy.pose.limbs, copy.pose.pulls, copy.animation) = Default::default();
                 // A flared foot would stand proud of a slope.

@@ -1,9 +1,9 @@
 //! The handles that the tool in hand offers, as figures in the picture.
 
 use super::{Editor, Tool};
-use crate::rig::{LimbId, Posture, Pull, Rig};
+use crate::rig::{Influence, LimbId, PosedBones, Pull, Rig, Share};
 use crate::scene::{Object, View};
-use glam::{Mat3, Quat, Vec2, Vec3};
+use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
 /// The radius of a ring, and the length of an arrow, in points.
 pub const RING_RADIUS: f32 = 52.0;
@@ -17,6 +17,8 @@ pub enum Figure {
     Dot(Vec2, f32),
     /// A small square.
     Square(Vec2),
+    /// A diamond, as wide as a large dot.
+    Diamond(Vec2),
     /// A line through points.
     Line(Vec<Vec2>),
     /// An arrow from the first point to the second.
@@ -42,6 +44,8 @@ pub enum Grip {
     Joint(LimbId, usize),
     /// From this joint to the next.
     Bone(LimbId, usize),
+    /// The root bone, which moves the whole figure.
+    Root,
     Ring,
     Arrow,
     Along,
@@ -67,6 +71,8 @@ impl Handle {
         match &self.figure {
             Figure::Dot(at, radius) => at.distance(place) - radius,
             Figure::Square(at) => at.distance(place) - 6.0,
+            // It gives way to a joint that lies on it, and can be taken by its corners.
+            Figure::Diamond(at) => (at.distance(place) - 8.0).max(0.0),
             Figure::Arrow(from, to) => to_segment(*from, *to) + 1.0,
             Figure::Line(points) => {
                 let nearest =
@@ -83,10 +89,13 @@ pub fn share_along(a: Vec2, b: Vec2, place: Vec2) -> f32 {
 }
 
 /// Where a pull's grip is in the posed model, and the axes that its vectors ride on there.
-pub fn pull_frame(rig: &Rig, posture: &Posture, pull: &Pull) -> (Vec3, Mat3) {
-    let link = rig.surface().nearest_point(pull.at).and_then(|point| rig.link_of(point));
-    let carried = link.and_then(|link| posture.motion(rig, link.limb as usize, link.arc, pull.at + pull.by));
-    carried.unwrap_or((pull.at + pull.by, Mat3::IDENTITY))
+pub fn pull_frame(rig: &Rig, bones: &PosedBones, pull: &Pull) -> (Vec3, Mat3) {
+    let influences =
+        rig.surface().nearest_point(pull.at).map_or(&[][..], |point| rig.skin.influences_of(point as usize));
+    let shares: Vec<Share> = influences.iter().map(Influence::share).collect();
+    let place = pull.at + pull.by;
+    let motion = if shares.is_empty() { Affine3A::IDENTITY } else { bones.motion(rig, &shares, place) };
+    (motion.transform_point3(place), motion.matrix3.into())
 }
 
 struct Handles<'a> {
@@ -164,7 +173,7 @@ impl Editor {
         let dot = |place| Some(Figure::Dot(place, 6.5));
         match self.tool {
             Tool::Place => {
-                let (view, center) = (&self.view, super::objects::foot(&object, &rig));
+                let (view, center) = (&self.view, self.foot(&object, &rig));
                 for (nth, axis) in Vec3::AXES.into_iter().enumerate() {
                     let [from, to] = [0.35, 1.7].map(|radii| Handles::beside(view, center, axis * radii));
                     handles
@@ -177,7 +186,7 @@ impl Editor {
             Tool::Pull => {
                 if let Some(pull) = object.pose.pulls.last() {
                     let center = to_world
-                        .transform_point3(pull_frame(&rig, &Posture::new(&rig, &object.pose), pull).0);
+                        .transform_point3(pull_frame(&rig, &PosedBones::new(&rig, &object.pose), pull).0);
                     handles.ring(center, -self.view.forward(), 0.6, Ink::Guide);
                     handles.square(Grip::Across, center, right, 0.95, Ink::Axis(0));
                     handles.add(Grip::Center, center, Vec3::ZERO, Ink::Selected, dot);
@@ -205,8 +214,8 @@ impl Editor {
     }
 
     fn add_posing_handles(&self, handles: &mut Handles, object: &Object, rig: &Rig) {
-        let (posture, to_world) = (Posture::new(rig, &object.pose), object.world_from_model());
-        let at = |index: usize, joint: usize| to_world.transform_point3(posture.joint(rig, index, joint).0);
+        let (bones, to_world) = (PosedBones::new(rig, &object.pose), object.world_from_model());
+        let at = |index: usize, joint: usize| to_world.transform_point3(bones.joint(rig, index, joint).0);
         let selected = self.selected_limb();
         // A plant has thousands of limbs, so only the selected one shows.
         let shown = if object.brings_limbs() {
@@ -214,6 +223,9 @@ impl Editor {
         } else {
             0..rig.limbs.len()
         };
+        if self.tool == Tool::Pose && object.takes_limbs() && !rig.limbs.is_empty() {
+            self.add_root_handles(handles, object, rig);
+        }
         for index in shown {
             let (id, count) = (rig.limbs[index].id, rig.limbs[index].joints.len());
             let joints: Vec<Vec3> = (0..count).map(|joint| at(index, joint)).collect();
@@ -225,11 +237,11 @@ impl Editor {
             );
         }
         let Some((id, index)) = selected else { return };
-        let (spine, upright) = (rig.spine(index).0, to_world.to_scale_rotation_translation().1);
-        let tip = spine.len() - 1;
+        let (line, upright) = (rig.center_line(index).0, to_world.to_scale_rotation_translation().1);
+        let tip = line.len() - 1;
         let axes = |joint: usize| {
             let own = object.pose.limb(id).turns.get(&joint).copied().unwrap_or_default();
-            upright * posture.joint(rig, index, joint).1 * own * spine[joint].frame
+            upright * bones.joint(rig, index, joint).1 * own * line[joint].frame
         };
         let along = (axes(tip) * Vec3::Z).normalize();
         match (self.tool, self.selection.joint) {
@@ -242,6 +254,17 @@ impl Editor {
                 handles.square(Grip::Across, at(index, tip), across, 0.9, Ink::Axis(0));
             }
             _ => {}
+        }
+    }
+
+    fn add_root_handles(&self, handles: &mut Handles, object: &Object, rig: &Rig) {
+        let to_world = object.world_from_model();
+        let center = to_world.transform_point3(rig.root() + object.pose.root.shift);
+        let ink = if self.is_root_selected() { Ink::Selected } else { Ink::Limb };
+        handles.add(Grip::Root, center, Vec3::ZERO, ink, |place| Some(Figure::Diamond(place)));
+        if self.is_root_selected() {
+            let upright = to_world.to_scale_rotation_translation().1;
+            handles.rings(center, upright * Quat::from_scaled_axis(object.pose.root.rotation));
         }
     }
 

@@ -1,7 +1,8 @@
 //! Changes to a skeleton, and what each means for the poses that were made with it.
 
 use super::{Command, Editor, Level};
-use crate::rig::{LimbId, LimbPose, LimbSpec, Pose, center_joints};
+use crate::mesh::{Plane, Surface};
+use crate::rig::{LimbId, LimbPose, LimbSpec, Pose, RootPose, Skeleton, center_joints};
 use crate::scene::Object;
 use glam::Vec3;
 use std::sync::Arc;
@@ -22,6 +23,12 @@ impl Editor {
             change(&mut pose);
             object.pose.set_limb(id, pose);
         });
+    }
+
+    /// Sets how the selected object's root bone stands.
+    pub fn change_root_pose(&mut self, root: RootPose) {
+        self.stop_playing();
+        self.change_object(|object| object.pose.root = root);
     }
 
     fn selected_spec(&self) -> Option<&LimbSpec> {
@@ -121,31 +128,45 @@ impl Editor {
                 {
                     return;
                 }
-                let mut twin = None;
-                editor.change_object(|object| {
-                    let Some(limb) = limb.filter(|_| command != Command::MirrorPose) else {
-                        return object.pose = object.pose.mirrored(&object.skeleton, plane);
-                    };
-                    twin = object.skeleton.twin_of(limb, plane);
-                    if twin.is_none() {
-                        twin = Arc::make_mut(&mut object.skeleton).mirror_limb(limb, rig.surface(), plane);
-                    } else if command == Command::MirrorLimb {
-                        return twin = Some(limb);
-                    }
-                    if let Some(twin) = twin.filter(|_| command == Command::CopyToTwin) {
-                        object.pose.set_limb(twin, object.pose.limb(limb).mirrored(plane));
-                    }
-                });
-                if command == Command::MirrorLimb && twin == limb {
-                    editor.tell(
-                        Level::Warning,
-                        "There is already a limb where this one's mirror image would be.",
-                    );
-                } else if command == Command::MirrorLimb {
-                    (editor.selection.limb, editor.selection.joint) = (twin, None);
+                match limb.filter(|_| command != Command::MirrorPose) {
+                    Some(limb) => editor.mirror_limb(limb, rig.surface(), plane, command),
+                    None => editor
+                        .change_object(|object| object.pose = object.pose.mirrored(&object.skeleton, plane)),
                 }
             },
         );
+    }
+
+    /// Makes sure that `limb` has a twin, and then selects that or gives it the limb's pose.
+    fn mirror_limb(&mut self, limb: LimbId, surface: &Surface, plane: Plane, command: Command) {
+        let Some(mut skeleton) = self.selected_object().map(|object| Skeleton::clone(&object.skeleton))
+        else {
+            return;
+        };
+        let known = skeleton.twin_of(limb, plane);
+        let Some(twin) = known.or_else(|| skeleton.mirror_limb(limb, surface, plane)) else {
+            let text =
+                "The model has nothing like this limb on its other side. Click the other one in instead.";
+            return self.tell(Level::Warning, text);
+        };
+        if command == Command::MirrorLimb && known == Some(limb) {
+            return self.tell(
+                Level::Warning,
+                "This limb lies in the middle of the model, so it is its own mirror image.",
+            );
+        } else if command == Command::MirrorLimb && known.is_some() {
+            return self
+                .tell(Level::Warning, "There is already a limb where this one's mirror image would be.");
+        }
+        self.change_object(|object| {
+            object.skeleton = Arc::new(skeleton);
+            if command == Command::CopyToTwin {
+                object.pose.set_limb(twin, object.pose.limb(limb).mirrored(plane));
+            }
+        });
+        if command == Command::MirrorLimb {
+            (self.selection.limb, self.selection.joint) = (Some(twin), None);
+        }
     }
 }
 

@@ -74,6 +74,7 @@ pub struct Editor {
     jobs: jobs::Jobs,
     picker: pick::Picker,
     tint: region::TintCache,
+    extents: objects::Extents,
 }
 
 /// The object, limb and joint that the user works on.
@@ -81,7 +82,7 @@ pub struct Editor {
 pub struct Selection {
     /// If it is gone, the first object stands in.
     pub object: ObjectId,
-    /// One of its limbs.
+    /// One of its limbs, or [`LimbId::ROOT`].
     pub limb: Option<LimbId>,
     /// One of that limb's joints.
     pub joint: Option<usize>,
@@ -132,6 +133,7 @@ impl Editor {
             jobs: Default::default(),
             picker: Default::default(),
             tint: Default::default(),
+            extents: Default::default(),
         };
         editor.start_on(stage, camera);
         editor
@@ -170,6 +172,12 @@ impl Editor {
     pub fn selected_limb(&self) -> Option<(LimbId, usize)> {
         let limb = self.selection.limb?;
         Some((limb, self.selected_rig()?.index_of(limb)?))
+    }
+
+    /// Whether the root bone is selected, in place of a limb.
+    pub fn is_root_selected(&self) -> bool {
+        self.selection.limb == Some(LimbId::ROOT)
+            && self.selected_rig().is_some_and(|rig| !rig.limbs.is_empty())
     }
 
     /// Selects something by name rather than by a click.

@@ -2,18 +2,60 @@
 
 use super::{Editor, Selection, Tool};
 use crate::fractal::level_places;
-use crate::mesh::Ray;
-use crate::rig::Rig;
-use crate::scene::{Object, Stage};
-use glam::Vec3;
+use crate::mesh::{Bounds, Ray};
+use crate::rig::{Pose, Rig};
+use crate::scene::{Convention, Object, Placement, Stage};
+use glam::{Quat, Vec3};
+use std::cell::RefCell;
+use std::sync::{Arc, Weak};
 
-/// The point in the world on which an object stands: a generated one's origin, or under a model's middle.
-pub fn foot(object: &Object, rig: &Rig) -> Vec3 {
-    let bounds = rig.bounds().transformed(object.world_from_model());
-    if object.brings_limbs() { object.placement.position } else { bounds.center().with_y(bounds.min.y) }
+/// The boxes that were found last, as finding one poses every vertex.
+#[derive(Default)]
+pub struct Extents(RefCell<Vec<Extent>>);
+
+const KEPT_EXTENTS: usize = 64;
+
+/// The box around an object that is posed and turned, but neither moved nor scaled.
+struct Extent {
+    rig: Weak<Rig>,
+    pose: Pose,
+    convention: Convention,
+    rotation: Quat,
+    bounds: Bounds,
 }
 
 impl Editor {
+    /// The box, in the world, around an object as it is posed and placed. During a drag it may lag behind.
+    pub fn bounds_of(&self, object: &Object, rig: &Arc<Rig>) -> Bounds {
+        let Placement { position, rotation, scale } = object.placement;
+        let pose = Pose { wind: Default::default(), ..object.pose.clone() };
+        let mut extents = self.extents.0.borrow_mut();
+        let fits = |known: &Extent| {
+            let is_the_same =
+                (&known.pose, known.convention, known.rotation) == (&pose, object.convention, rotation);
+            known.rig.as_ptr() == Arc::as_ptr(rig) && (is_the_same || self.is_dragging())
+        };
+        let known = extents.iter().position(fits).map(|at| extents.remove(at));
+        let extent = known.unwrap_or_else(|| {
+            let placement = Placement { rotation, ..Placement::default() };
+            let bounds = Object { pose: pose.clone(), placement, ..object.clone() }.posed_bounds(rig);
+            Extent { rig: Arc::downgrade(rig), pose, convention: object.convention, rotation, bounds }
+        });
+        let Bounds { min, max } = extent.bounds;
+        extents.truncate(KEPT_EXTENTS - 1);
+        extents.insert(0, extent);
+        Bounds { min: position + min * scale, max: position + max * scale }
+    }
+
+    /// The point in the world on which an object stands: a plant's origin, or under the middle of anything else.
+    pub(super) fn foot(&self, object: &Object, rig: &Arc<Rig>) -> Vec3 {
+        if object.brings_limbs() {
+            return object.placement.position;
+        }
+        let bounds = self.bounds_of(object, rig);
+        bounds.center().with_y(bounds.min.y)
+    }
+
     /// Adds the objects of `stage`. Unless it `stays`, it goes on the ground, or else beside what is there.
     pub(super) fn add_stage(&mut self, stage: Stage, stays: bool) {
         let (here, new) = (self.stage.rest_bounds(), stage.rest_bounds());
@@ -27,7 +69,7 @@ impl Editor {
                 .map(|picked| picked.world);
             let room = (new.max - new.min).with_y(0.0).max_element();
             let to = self.free_place(seen.unwrap_or(here.center()), room).unwrap_or(beside);
-            objects.iter_mut().for_each(|object| object.placement.position += to - foot(first, rig));
+            objects.iter_mut().for_each(|object| object.placement.position += to - self.foot(first, rig));
         }
         self.history.begin(&self.scene);
         for object in objects {
@@ -53,7 +95,7 @@ impl Editor {
         let (Some(mut copy), Some(rig)) = (self.selected_object().cloned(), self.selected_rig()) else {
             return;
         };
-        let bounds = rig.bounds().transformed(copy.world_from_model());
+        let bounds = self.bounds_of(&copy, rig);
         let right = self.view.camera.rotation() * Vec3::X;
         copy.placement.position += right * (bounds.max - bounds.min).with_y(0.0).max_element();
         let mut id = copy.id;
@@ -78,9 +120,9 @@ impl Editor {
         if object.is_ground() {
             return self.stand_all_on(&object, &rig);
         }
-        let from = foot(&object, &rig);
+        let from = self.foot(&object, &rig);
         let others = self.stage.visible().filter(|(other, _)| other.id != object.id);
-        let level = others.map(|(other, rig)| foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
+        let level = others.map(|(other, rig)| self.foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
         let height = self.ground_under(from, |other| other.id != object.id).map_or(level, |ground| ground.y);
         self.change_object(|object| object.placement.position.y += height - from.y);
     }
@@ -92,7 +134,7 @@ impl Editor {
             .stage
             .visible()
             .filter(|(other, _)| other.placement != ground.placement)
-            .map(|(other, rig)| foot(other, rig))
+            .map(|(other, rig)| self.foot(other, rig))
             .collect();
         let places = level_places(&self.stage.rig(index).mesh, 2000, Default::default());
         let cost = |place: &Vec3| {
@@ -110,7 +152,7 @@ impl Editor {
         for (object, (_, rig)) in
             scene.objects.iter_mut().zip(self.stage.objects()).filter(|(object, _)| !object.is_ground())
         {
-            let from = foot(object, rig);
+            let from = self.foot(object, rig);
             if object.brings_limbs() && object.recipe().is_some_and(|recipe| recipe.source.is_some()) {
                 object.change_recipe(|recipe| recipe.source = Some(ground_rig.mesh.clone()));
                 object.placement = ground.placement;

@@ -62,7 +62,7 @@ impl Picker {
         let ray = ray.transformed(object.world_from_model().inverse());
         let bounds = rig.bounds();
         let miss = (bounds.center() - ray.origin).reject_from(ray.direction).length();
-        if object.pose.limbs.is_empty() && object.pose.pulls.is_empty() && miss > 0.6 * bounds.size() {
+        if object.pose.is_rest() && miss > 0.6 * bounds.size() {
             return Vec::new();
         }
         with_shape(&self.slot(rig), rig, &object.pose, |bvh, positions| bvh.cast(positions, ray))

@@ -3,7 +3,7 @@
 use super::drag::Drag;
 use super::handles::{Figure, Grip, Handle, Ink, share_along};
 use super::{Editor, Outline, Selection, Tool};
-use crate::rig::Pull;
+use crate::rig::{LimbId, Pull};
 use glam::{Vec2, Vec3};
 
 /// A press that moves less than this many points is a click.
@@ -161,8 +161,10 @@ impl Editor {
         if self.tool == Tool::Region && draws && !keys.alt {
             return Gesture::Outline(vec![place]);
         }
-        if let Some(Grip::Joint(limb, joint)) = handle.as_ref().map(|handle| handle.grip) {
-            (self.selection.limb, self.selection.joint) = (Some(limb), Some(joint));
+        if let Some(handle) =
+            handle.as_ref().filter(|handle| matches!(handle.grip, Grip::Joint(..) | Grip::Root))
+        {
+            self.click_handle(handle, place);
         }
         let handle =
             handle.or_else(|| (self.tool == Tool::Pull && !keys.alt).then(|| self.start_pull(place))?);
@@ -198,6 +200,7 @@ impl Editor {
             (Grip::Joint(limb, joint), _) => {
                 (self.selection.limb, self.selection.joint) = (Some(limb), Some(joint))
             }
+            (Grip::Root, _) => (self.selection.limb, self.selection.joint) = (Some(LimbId::ROOT), None),
             (Grip::Bone(limb, after), Figure::Line(ends)) => {
                 (self.selection.limb, self.selection.joint) = (Some(limb), None);
                 if self.tool == Tool::EditJoints {
@@ -221,9 +224,9 @@ impl Editor {
             let points_per_unit =
                 object.world_from_model().matrix3.x_axis.length() / self.view.scale_at(picked.world);
             let is_handy = |limb: usize| {
-                !object.brings_limbs() || rig.spine(limb).length() * points_per_unit > SHORTEST_BRANCH
+                !object.brings_limbs() || rig.center_line(limb).length() * points_per_unit > SHORTEST_BRANCH
             };
-            let clicked = rig.link_of(picked.hit.nearest_vertex())?.limb as usize;
+            let clicked = rig.limb_at(picked.hit.nearest_vertex())?;
             let handy = std::iter::successors(Some(clicked), |&limb| {
                 rig.limbs[limb].parent.filter(|_| !is_handy(limb))
             })

@@ -2,7 +2,7 @@
 
 use super::chain::Click;
 use super::{Editor, Tool};
-use crate::rig::{Area, Region, RegionStart, Rig, Stroke};
+use crate::rig::{Area, FlawKind, Region, RegionStart, Rig, Stroke};
 use crate::scene::ObjectId;
 use glam::Vec2;
 use std::sync::Arc;
@@ -131,8 +131,9 @@ fn marks(rig: &Rig, limb: usize, joint: Option<usize>) -> Vec<[u8; 4]> {
     let mut marks = vec![[0; 4]; rig.mesh.positions.len()];
     rig.weights(limb, joint)
         .for_each(|(vertex, weight)| marks[vertex as usize] = [(weight * 255.0) as u8, 255, 0, 0]);
+    let flaws = rig.flaws.iter().filter(|flaw| flaw.limb == rig.limbs[limb].id);
     let bridge =
-        rig.bridges.iter().filter(|bridge| bridge.0 == rig.limbs[limb].id).flat_map(|bridge| &bridge.1);
+        flaws.flat_map(|flaw| if let FlawKind::Fused(points) = &flaw.kind { &points[..] } else { &[] });
     let special: Vec<(u32, usize)> =
         rig.rigid.iter().map(|&point| (point, 2)).chain(bridge.map(|&point| (point, 3))).collect();
     if !special.is_empty() {

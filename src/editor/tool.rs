@@ -11,7 +11,7 @@ pub enum Tool {
     Bend,
     /// The paper's rotation.
     Rotate,
-    /// Twists a limb about its spine.
+    /// Twists a limb about its centre line.
     Twist,
     /// The paper's translation.
     Move,
@@ -90,8 +90,13 @@ impl Editor {
             _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
             _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",
             _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
+            Tool::Pose if self.is_root_selected() => {
+                "Drag the diamond to move the whole figure, or a ring to turn it."
+            }
             Tool::Pose if has_rings => "Drag a joint to move it, or a ring to turn it.",
-            Tool::Pose => "Drag a dot to pose its limb. Drag anywhere else to orbit.",
+            Tool::Pose => {
+                "Drag a dot to pose its limb, or the diamond to move it all. Drag anywhere else to orbit."
+            }
             Tool::Bend => "Drag a limb's tip to curl it.",
             Tool::Rotate => "Drag a limb's tip to swing it about its root.",
             Tool::Move => "Drag a limb's tip to stretch it there.",

@@ -22,7 +22,7 @@ pub struct ExportOptions {
     pub overwrite: bool,
     /// Scale the result to this height, in the units of the file written.
     pub height: Option<f32>,
-    /// The most bones in an object's skin. By default 256, or more if it takes more to follow the pose.
+    /// The most bones in an object's skin. By default a root and one a segment, and more where a limb curves.
     pub bones: Option<usize>,
 }
 

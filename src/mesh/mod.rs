@@ -7,10 +7,12 @@ mod material;
 mod normals;
 mod polygon;
 mod section;
+mod segment;
 pub mod shapes;
 mod surface;
 mod symmetry;
 mod weld;
+mod winding;
 
 pub use bounds::Bounds;
 pub use bvh::{Bvh, Hit, Ray};
@@ -20,9 +22,12 @@ pub use material::{
 };
 pub use polygon::{polygon_contains, triangulate};
 pub use section::Ring;
+pub(crate) use segment::Segment;
 pub use surface::Surface;
+pub(crate) use surface::{flatten, unite};
 pub use symmetry::Plane;
 pub use weld::weld;
+pub(crate) use winding::wind_alike;
 
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;

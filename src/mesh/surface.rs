@@ -5,7 +5,7 @@
 
 use super::{Bvh, Mesh, corners, weld};
 use foldhash::{HashMap, HashSet};
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -49,16 +49,20 @@ impl Surface {
                 }
                 (point_of, fans)
             },
-            || {
-                let mut shell_of: Vec<u32> = (0..mesh.positions.len() as u32).collect();
-                for &[a, b, c] in &mesh.triangles {
-                    unite(&mut shell_of, a, b);
-                    unite(&mut shell_of, a, c);
-                }
-                (Bvh::new(&mesh.positions, &mesh.triangles), shell_of)
-            },
+            || (Bvh::new(&mesh.positions, &mesh.triangles), pieces(&mesh)),
         );
         (0..).zip(&point_of).for_each(|(vertex, &point)| unite(&mut shell_of, vertex, point));
+        flatten(&mut shell_of);
+        Self { mesh, point_of, bvh, shell_of, fans, contacts: OnceLock::new(), shells: OnceLock::new() }
+    }
+
+    /// The same for a mesh that is known to have a vertex a point, even where two coincide.
+    pub(crate) fn unwelded(mesh: Arc<Mesh>) -> Self {
+        let point_of: Vec<u32> = (0..mesh.positions.len() as u32).collect();
+        let (fans, (bvh, mut shell_of)) = rayon::join(
+            || Fans::new(&mesh, &point_of),
+            || (Bvh::new(&mesh.positions, &mesh.triangles), pieces(&mesh)),
+        );
         flatten(&mut shell_of);
         Self { mesh, point_of, bvh, shell_of, fans, contacts: OnceLock::new(), shells: OnceLock::new() }
     }
@@ -84,6 +88,29 @@ impl Surface {
     #[inline]
     pub fn neighbours(&self, point: u32) -> impl Iterator<Item = u32> {
         self.fan(point).as_flattened().iter().copied()
+    }
+
+    /// The gradients at `point` of four functions of the points: the mean of those on the triangles around it.
+    #[inline]
+    pub(crate) fn gradients(&self, point: u32, values: impl Fn(u32) -> Vec4) -> [Vec3; 4] {
+        let here = Vec3A::from(self.position(point));
+        let own = values(point);
+        // In these units the fourth power of a length stays within a float's range.
+        let zoom = 1.0 / self.size();
+        let mut sums = [Vec4::ZERO; 3];
+        let mut weight = f32::MIN_POSITIVE;
+        for &[a, b] in self.fan(point) {
+            let to_a = (Vec3A::from(self.position(a)) - here) * zoom;
+            let to_b = (Vec3A::from(self.position(b)) - here) * zoom;
+            let normal = to_a.cross(to_b);
+            for (corner, slope) in [(a, to_b.cross(normal)), (b, normal.cross(to_a))] {
+                let rise = values(corner) - own;
+                (0..3).for_each(|axis| sums[axis] += rise * slope[axis]);
+            }
+            weight += normal.length_squared();
+        }
+        let [x, y, z] = sums.map(|sum| sum / weight * zoom);
+        std::array::from_fn(|nth| Vec3::new(x[nth], y[nth], z[nth]))
     }
 
     /// Whether `point` is on the edge of a hole.
@@ -198,6 +225,16 @@ impl Fans {
     }
 }
 
+/// A union-find forest of the vertices that triangles join.
+fn pieces(mesh: &Mesh) -> Vec<u32> {
+    let mut parents: Vec<u32> = (0..mesh.positions.len() as u32).collect();
+    for &[a, b, c] in &mesh.triangles {
+        unite(&mut parents, a, b);
+        unite(&mut parents, a, c);
+    }
+    parents
+}
+
 /// Joins border points that all but coincide, as in a soup that was rounded triangle by triangle.
 fn close_cracks(mesh: &Mesh, fans: &Fans, point_of: &mut [u32]) -> bool {
     let border: Vec<u32> = (0..point_of.len() as u32).filter(|&point| fans.is_open(point)).collect();
@@ -223,7 +260,7 @@ fn close_cracks(mesh: &Mesh, fans: &Fans, point_of: &mut [u32]) -> bool {
 }
 
 /// Merges two sets of a union-find forest in which every parent is at or before its child.
-pub(super) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
+pub(crate) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
     // Rem's algorithm: it splices the two paths together as it climbs.
     while parents[a as usize] != parents[b as usize] {
         if parents[a as usize] < parents[b as usize] {
@@ -235,6 +272,6 @@ pub(super) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
 }
 
 /// Points each member of such a forest straight at its root.
-pub(super) fn flatten(parents: &mut [u32]) {
+pub(crate) fn flatten(parents: &mut [u32]) {
     (0..parents.len()).for_each(|i| parents[i] = parents[parents[i] as usize]);
 }

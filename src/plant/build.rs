@@ -63,7 +63,7 @@ pub fn build(
         sketch.tufts.iter().map(|tuft| tuft.count as usize).sum::<usize>(),
     );
     let mut wood = Wood::new(&sketch, params);
-    let ((details, mut skeleton), foliage) = rayon::join(
+    let ((details, skeleton), foliage) = rayon::join(
         || {
             let details =
                 wood.plan(budget.saturating_sub(wanted * leaf.0.triangles.len()).max(budget * 3 / 10));
@@ -115,9 +115,6 @@ pub fn build(
         );
     }
     pieces.sort_by_key(|piece| piece.limb);
-    skeleton.claim(
-        pieces.chunk_by(|a, b| a.limb == b.limb).map(|own| own.iter().map(|piece| piece.size[0]).sum()),
-    );
     crate::progress::report(2, 3)?;
 
     let write = |piece: &Piece, out: &mut Writer| {
@@ -132,7 +129,7 @@ pub fn build(
             What::Polygon(nth, triangles) => write_polygon(&sketch, *nth, triangles, piece.arc, out),
         }
     };
-    let (mut mesh, mut links, bounds, size) = filled(&pieces, |piece| piece.size, write);
+    let (mut mesh, places, bounds, size) = filled(&pieces, |piece| piece.size, write);
     if mesh.triangles.is_empty() || !(1e-9..1e12).contains(&bounds.size()) {
         bail!("it has no surface that can be drawn");
     }
@@ -151,8 +148,7 @@ pub fn build(
     if mesh.parts.iter().all(|part| part.material.texture.is_none()) {
         mesh.uvs = Vec::new();
     }
-    links.truncate(if skeleton.limbs.is_empty() { 0 } else { links.len() });
-    Ok(Plant { rig: Rig::from_parts(Arc::new(mesh), bounds, skeleton.limbs, skeleton.joints, links), leaves })
+    Ok(Plant { rig: Rig::within(Arc::new(mesh), bounds).grown(&skeleton.branches, &places), leaves })
 }
 
 fn write_polygon(sketch: &Sketch, nth: usize, triangles: &[[usize; 3]], arc: Option<f32>, out: &mut Writer) {
@@ -171,7 +167,7 @@ fn write_polygon(sketch: &Sketch, nth: usize, triangles: &[[usize; 3]], arc: Opt
             uv: Vec2::ZERO,
             color,
             arc,
-            gradient: Vec3::ZERO,
+            is_wood: false,
         });
     }
     triangles.iter().for_each(|triangle| out.triangle(2, triangle.map(|corner| first + corner as u32)));

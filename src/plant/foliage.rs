@@ -98,7 +98,7 @@ impl<'a> Foliage<'a> {
                     uv,
                     color,
                     arc: arc.unwrap_or(at.arc),
-                    gradient: Vec3::ZERO,
+                    is_wood: false,
                 });
             }
             leaf.triangles.iter().for_each(|triangle| out.triangle(1, triangle.map(|corner| first + corner)));

@@ -176,7 +176,7 @@ impl<'a> Wood<'a> {
                     uv,
                     color,
                     arc: node.arc,
-                    gradient: tangent,
+                    is_wood: true,
                 });
             }
             if let Some((below, ..)) = last.replace((ring, node, tangent, color)) {
@@ -195,7 +195,7 @@ impl<'a> Wood<'a> {
             uv,
             color,
             arc: node.arc,
-            gradient: tangent,
+            is_wood: true,
         });
         (0..sides as u32).for_each(|side| out.triangle(0, [ring + side, ring + side + 1, tip]));
         (2..sides as u32).for_each(|side| out.triangle(0, [first, first + side, first + side - 1]));

@@ -1,7 +1,7 @@
 //! Filling a plant's arrays from several threads. Everything is counted first, so each has a share of its own.
 
 use crate::mesh::{Bounds, Mesh};
-use crate::rig::Link;
+use crate::rig::Place;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
@@ -15,7 +15,8 @@ pub struct Vertex {
     pub color: [u8; 4],
     /// Along its branch.
     pub arc: f32,
-    pub gradient: Vec3,
+    /// Whether it bends with the branch, as a leaf does not.
+    pub is_wood: bool,
 }
 
 /// One thread's share of the arrays. Triangles are of wood, of leaves or of polygons.
@@ -26,9 +27,9 @@ pub struct Writer<'a> {
     normals: &'a mut [Vec3],
     uvs: &'a mut [Vec2],
     colors: &'a mut [[u8; 4]],
-    links: &'a mut [Link],
+    places: &'a mut [Place],
     triangles: [std::slice::IterMut<'a, [u32; 3]>; 3],
-    /// The limb being written, and its spine's length over its branch's.
+    /// The limb being written, and its centre line's length over its branch's.
     pub limb: (u32, f32),
 }
 
@@ -38,16 +39,10 @@ impl Writer<'_> {
     }
 
     #[inline]
-    pub fn vertex(&mut self, Vertex { position, normal, uv, color, arc, gradient }: Vertex) {
+    pub fn vertex(&mut self, Vertex { position, normal, uv, color, arc, is_wood }: Vertex) {
         let (at, (limb, scale)) = (self.written, self.limb);
         (self.positions[at], self.normals[at], self.uvs[at], self.colors[at]) = (position, normal, uv, color);
-        self.links[at] = Link {
-            gradient: (gradient * scale).into(),
-            arc: arc * scale,
-            limb,
-            vertex: self.next_vertex(),
-            next: Link::LAST,
-        };
+        self.places[at] = Place { branch: limb, arc: arc * scale, is_wood: is_wood.into() };
         self.written += 1;
     }
 
@@ -75,7 +70,7 @@ impl Writer<'_> {
             normals: front(&mut self.normals, size[0]),
             uvs: front(&mut self.uvs, size[0]),
             colors: front(&mut self.colors, size[0]),
-            links: front(&mut self.links, size[0]),
+            places: front(&mut self.places, size[0]),
             triangles,
             ..*self
         }
@@ -89,15 +84,15 @@ fn sum(sizes: impl Iterator<Item = Size>) -> Size {
     sizes.fold([0; 4], |total, size| std::array::from_fn(|nth| total[nth] + size[nth]))
 }
 
-/// A mesh with no parts yet, in which `write` has put each piece; and its links, bounds and size.
+/// A mesh with no parts yet, in which `write` has put each piece; and its places, bounds and size.
 pub fn filled<P: Sync>(
     pieces: &[P],
     size_of: impl Fn(&P) -> Size,
     write: impl Fn(&P, &mut Writer) + Sync,
-) -> (Mesh, Vec<Link>, Bounds, Size) {
+) -> (Mesh, Vec<Place>, Bounds, Size) {
     use bytemuck::zeroed_vec;
     let size @ [count, wood, leaves, polygons] = sum(pieces.iter().map(&size_of));
-    let (positions, normals, uvs, colors, mut links) =
+    let (positions, normals, uvs, colors, mut places) =
         (zeroed_vec(count), zeroed_vec(count), zeroed_vec(count), zeroed_vec(count), zeroed_vec(count));
     let mut mesh = Mesh {
         positions,
@@ -118,7 +113,7 @@ pub fn filled<P: Sync>(
         normals,
         uvs,
         colors,
-        links: &mut links,
+        places: &mut places,
         triangles,
         limb: (0, 1.0),
     };
@@ -129,5 +124,5 @@ pub fn filled<P: Sync>(
         out.positions.iter().copied().collect::<Bounds>()
     };
     let bounds = shares.into_par_iter().with_max_len(1).map(fill).reduce(|| Bounds::EMPTY, Bounds::union);
-    (mesh, links, bounds, size)
+    (mesh, places, bounds, size)
 }

@@ -3,7 +3,7 @@
 use super::Gpu;
 use crate::Result;
 use crate::mesh::Vertices;
-use crate::rig::{Grabbed, Link, Pose, Posture, PullChange, Pulls, Rig};
+use crate::rig::{Grabbed, Influence, Pose, PosedBones, PullChange, Pulls, Rig};
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::Vec3;
@@ -27,27 +27,38 @@ struct Batch {
     count: u32,
     rotation: Vec3,
     factor: f32,
-    limb: [glam::Vec4; 10],
-    turn: [glam::Vec4; 5],
+    roundness: f32,
+    padding: [u32; 3],
+}
+
+/// The parts of the shader that a pose needs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Needs {
+    any_curve: bool,
+    any_line: bool,
+}
+
+impl Needs {
+    const ALL: Self = Self { any_curve: true, any_line: true };
+
+    fn of(bones: &PosedBones) -> Self {
+        Self {
+            any_curve: !bones.curves.is_empty(),
+            any_line: bones.curves.iter().any(|curve| curve.follows_line != 0),
+        }
+    }
 }
 
 /// The compiled shader, in as many variants as have been needed.
 #[derive(Default)]
 pub(super) struct Kernels {
-    pipelines: HashMap<(&'static str, [bool; 6]), wgpu::ComputePipeline>,
+    pipelines: HashMap<(&'static str, Needs), wgpu::ComputePipeline>,
 }
 
 impl Kernels {
-    fn get(&mut self, gpu: &Gpu, entry: &'static str, uses: [bool; 6]) -> wgpu::ComputePipeline {
-        let compile = || {
-            let constants: Vec<(&str, f64)> =
-                ["any_spine", "any_turn", "any_rotate", "any_bend", "many_limbs", "many_turns"]
-                    .into_iter()
-                    .zip(uses.map(f64::from))
-                    .collect();
-            gpu.kernel(SOURCE, entry, &constants)
-        };
-        self.pipelines.entry((entry, uses)).or_insert_with(compile).clone()
+    fn get(&mut self, gpu: &Gpu, entry: &'static str, needs: Needs) -> wgpu::ComputePipeline {
+        let constants = [("any_curve", needs.any_curve.into()), ("any_line", needs.any_line.into())];
+        self.pipelines.entry((entry, needs)).or_insert_with(|| gpu.kernel(SOURCE, entry, &constants)).clone()
     }
 }
 
@@ -59,47 +70,29 @@ pub(super) fn vertex_buffer(gpu: &Gpu, positions: &[Vec3], normals: &[Vec3]) -> 
     Ok(gpu.buffer(&vertices, BufferUsages::VERTEX | BufferUsages::STORAGE | BufferUsages::COPY_SRC))
 }
 
-/// One run of vertices, with its links numbered from its own start.
+/// One run of vertices.
 struct Chunk {
     vertices: Range<usize>,
-    /// The place in the rig's list of each of its innermost links.
-    places: Vec<u32>,
-    links: wgpu::Buffer,
+    /// For each vertex, the word at which its influences start; and after those, the influences.
+    skin: wgpu::Buffer,
     grabbed: Option<wgpu::Buffer>,
     batches: [wgpu::Buffer; 2],
 }
 
 impl Chunk {
-    fn all(gpu: &Gpu, rig: &Rig) -> Vec<Self> {
-        let count = rig.mesh.positions.len();
-        let mut places = vec![Vec::new(); count.div_ceil(CHUNK_VERTICES)];
-        rig.links
-            .iter()
-            .zip(0..)
-            .for_each(|(link, place)| places[link.vertex as usize / CHUNK_VERTICES].push(place));
-        let chunk = |(places, start): (Vec<u32>, usize)| {
-            let own = |&place: &u32| Link {
-                vertex: rig.links[place as usize].vertex - start as u32,
-                ..rig.links[place as usize]
-            };
-            let (mut links, mut at): (Vec<Link>, usize) = (places.iter().map(own).collect(), 0);
-            while let Some(link) = links.get(at) {
-                if let Some(&further) = rig.further_links.get(link.next as usize) {
-                    links[at].next = links.len() as u32;
-                    links.push(further);
-                }
-                at += 1;
-            }
-            let batches = [(); 2].map(|()| gpu.buffer(&[Batch::default()], BufferUsages::UNIFORM));
-            Self {
-                vertices: start..count.min(start + CHUNK_VERTICES),
-                places,
-                links: gpu.buffer(&links, BufferUsages::STORAGE),
-                grabbed: None,
-                batches,
-            }
-        };
-        places.into_iter().zip((0..).step_by(CHUNK_VERTICES)).map(chunk).collect()
+    fn new(gpu: &Gpu, rig: &Rig, vertices: Range<usize>) -> Self {
+        let lists = rig.skin.lists.get(vertices.clone()).unwrap_or_default();
+        let mut words: Vec<u32> = Vec::new();
+        // Lists lie in the order of their vertices, so those of a run of vertices are a run too.
+        if let [first, .., last] | [first @ last] = *lists {
+            let end = last as usize + rig.skin.influences_of(vertices.end - 1).len();
+            let word_of =
+                |list: u32| (lists.len() + (list - first) as usize * size_of::<Influence>() / 4) as u32;
+            words.extend(lists.iter().copied().map(word_of));
+            words.extend(bytemuck::cast_slice::<_, u32>(&rig.skin.influences[first as usize..end]));
+        }
+        let batches = [(); 2].map(|()| gpu.buffer(&[Batch::default()], BufferUsages::UNIFORM));
+        Self { vertices, skin: gpu.buffer(&words, BufferUsages::STORAGE), grabbed: None, batches }
     }
 
     fn part_of<'a>(&self, buffer: &'a wgpu::Buffer) -> wgpu::BindingResource<'a> {
@@ -119,16 +112,19 @@ pub(super) struct Deformed {
     shape: wgpu::Buffer,
     chunks: Vec<Chunk>,
     joints: wgpu::Buffer,
-    /// Limbs, turns and stations: all that a drag uploads.
-    posture: [wgpu::Buffer; 3],
+    /// Bones, motions, curves and stations: all that a drag uploads.
+    posed_bones: [wgpu::Buffer; 4],
 }
 
 impl Deformed {
     pub fn new(gpu: &Gpu, rig: Arc<Rig>, rest: &wgpu::Buffer) -> Self {
         let posed = gpu.blank_buffer(rest.size(), rest.usage());
         gpu.submit(|encoder| encoder.copy_buffer_to_buffer(rest, 0, &posed, 0, None));
-        let (chunks, joints) = (Chunk::all(gpu, &rig), gpu.buffer(&rig.joints, BufferUsages::STORAGE));
-        let posture = [(); 3].map(|()| gpu.blank_buffer(4096, BufferUsages::STORAGE));
+        let count = rig.mesh.positions.len();
+        let chunk = |start: usize| Chunk::new(gpu, &rig, start..count.min(start + CHUNK_VERTICES));
+        let chunks = (0..count).step_by(CHUNK_VERTICES).map(chunk).collect();
+        let joints = gpu.buffer(&rig.joints, BufferUsages::STORAGE);
+        let posed_bones = [(); 4].map(|()| gpu.blank_buffer(4096, BufferUsages::STORAGE));
         Self {
             rig,
             posed,
@@ -137,7 +133,7 @@ impl Deformed {
             shape: rest.clone(),
             chunks,
             joints,
-            posture,
+            posed_bones,
         }
     }
 
@@ -149,7 +145,7 @@ impl Deformed {
             uploaded += self.upload_pulls(gpu)?;
         }
         if let Some(pull) = pose.pulls.last().filter(|_| change != PullChange::Nothing) {
-            let pipeline = kernels.get(gpu, "pull", [true; 6]);
+            let pipeline = kernels.get(gpu, "pull", Needs::ALL);
             for (chunk, grabbed) in
                 self.chunks.iter().filter_map(|chunk| Some((chunk, chunk.grabbed.as_ref()?)))
             {
@@ -163,7 +159,7 @@ impl Deformed {
                     factor: pull.factor,
                     ..Batch::default()
                 };
-                let resources = vec![(8, chunk.part_of(&self.shape)), (9, grabbed.as_entire_binding())];
+                let resources = vec![(9, chunk.part_of(&self.shape)), (10, grabbed.as_entire_binding())];
                 passes.push((
                     pipeline.clone(),
                     self.bind(gpu, &pipeline, chunk, &chunk.batches[0], batch, resources),
@@ -171,48 +167,24 @@ impl Deformed {
                 ));
             }
         }
-        let stale = self.rig.stale_links(&self.pose, pose);
+        let stale = self.rig.stale(&self.pose, pose).vertices;
         if !stale.is_empty() {
-            let posture = Posture::new(&self.rig, pose);
-            let parts: [&[u8]; 3] = [
-                bytemuck::cast_slice(&posture.limbs),
-                bytemuck::cast_slice(&posture.turns),
-                bytemuck::cast_slice(&posture.stations),
-            ];
-            for (buffer, bytes) in self.posture.iter_mut().zip(parts) {
-                if buffer.size() < bytes.len() as u64 {
-                    *buffer = gpu.blank_buffer(bytes.len().next_power_of_two() as u64, BufferUsages::STORAGE);
-                }
-                gpu.queue.write_buffer(buffer, 0, bytes);
-                uploaded += bytes.len();
-            }
+            let bones = PosedBones::new(&self.rig, pose);
+            uploaded += self.upload_bones(gpu, &bones);
             // A card branches well, and compiling a variant would only stall the first drag.
-            let ([spine, turn, rotate], limb) = (posture.features(), self.rig.links[stale.start].limb);
-            let many_limbs = limb != self.rig.links[stale.end - 1].limb || !self.rig.further_links.is_empty();
-            let pipeline = kernels.get(
-                gpu,
-                "deform",
-                if gpu.is_software() {
-                    [spine, turn, rotate, !posture.stations.is_empty(), many_limbs, posture.turns.len() > 1]
-                } else {
-                    [true; 6]
-                },
-            );
+            let pipeline =
+                kernels.get(gpu, "deform", if gpu.is_software() { Needs::of(&bones) } else { Needs::ALL });
             for chunk in &self.chunks {
-                let [first, end] = [stale.start, stale.end]
-                    .map(|place| chunk.places.partition_point(|&own| (own as usize) < place) as u32);
-                let whole = [&chunk.links, &self.joints]
+                let Range { start, end } = chunk.vertices;
+                let [first, end] =
+                    [stale.start, stale.end].map(|vertex| (vertex.clamp(start, end) - start) as u32);
+                let whole = [&chunk.skin, &self.joints].into_iter().chain(&self.posed_bones);
+                let resources = [chunk.part_of(&self.shape)]
                     .into_iter()
-                    .chain(&self.posture)
-                    .map(wgpu::Buffer::as_entire_binding);
-                let resources = (2..).zip([chunk.part_of(&self.shape)].into_iter().chain(whole)).collect();
-                let batch = Batch {
-                    first,
-                    count: end - first,
-                    limb: bytemuck::cast(posture.limbs[limb as usize]),
-                    turn: posture.turns.first().map(|&turn| bytemuck::cast(turn)).unwrap_or_default(),
-                    ..Batch::default()
-                };
+                    .chain(whole.map(wgpu::Buffer::as_entire_binding));
+                let resources = (2..).zip(resources).collect();
+                let roundness = self.rig.skin.blend.roundness();
+                let batch = Batch { first, count: end - first, roundness, ..Batch::default() };
                 passes.push((
                     pipeline.clone(),
                     self.bind(gpu, &pipeline, chunk, &chunk.batches[1], batch, resources),
@@ -248,6 +220,22 @@ impl Deformed {
             &pipeline.get_bind_group_layout(0),
             [(0, uniform.as_entire_binding()), (1, chunk.part_of(&self.posed))].into_iter().chain(more),
         )
+    }
+
+    fn upload_bones(&mut self, gpu: &Gpu, bones: &PosedBones) -> usize {
+        let parts: [&[u8]; 4] = [
+            bytemuck::cast_slice(&bones.bones),
+            bytemuck::cast_slice(&bones.motions),
+            bytemuck::cast_slice(&bones.curves),
+            bytemuck::cast_slice(&bones.stations),
+        ];
+        for (buffer, bytes) in self.posed_bones.iter_mut().zip(parts) {
+            if buffer.size() < bytes.len() as u64 {
+                *buffer = gpu.blank_buffer(bytes.len().next_power_of_two() as u64, BufferUsages::STORAGE);
+            }
+            gpu.queue.write_buffer(buffer, 0, bytes);
+        }
+        parts.iter().map(|bytes| bytes.len()).sum()
     }
 
     fn upload_pulls(&mut self, gpu: &Gpu) -> Result<usize> {

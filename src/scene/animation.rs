@@ -1,6 +1,6 @@
 //! Keyframes: poses stored at moments, and the poses between them.
 
-use crate::rig::{LimbPose, Pose, Pull};
+use crate::rig::{LimbPose, Pose, Pull, RootPose};
 use serde::{Deserialize, Serialize};
 
 /// A stored pose.
@@ -67,7 +67,7 @@ impl Animation {
 }
 
 fn blend(from: &Pose, to: &Pose, share: f32) -> Pose {
-    let mut pose = Pose::default();
+    let mut pose = Pose { root: blend_roots(from.root, to.root, share), ..Pose::default() };
     for &id in from.limbs.keys().chain(to.limbs.keys()) {
         let (a, b) = (from.limb(id), to.limb(id));
         let turn = |&joint: &usize| {
@@ -96,6 +96,18 @@ fn blend(from: &Pose, to: &Pose, share: f32) -> Pose {
     pose.pulls.extend(from.pulls[count..].iter().map(|&a| mix(a, Pull::new(a.at, a.radius))));
     pose.pulls.extend(to.pulls[count..].iter().map(|&b| mix(Pull::new(b.at, b.radius), b)));
     pose
+}
+
+/// A turn of up to half a circle takes the shortest way. A wider one was meant as it stands.
+fn blend_roots(from: RootPose, to: RootPose, share: f32) -> RootPose {
+    let [start, end] = [from, to].map(|root| glam::Quat::from_scaled_axis(root.rotation));
+    let is_spin = from.rotation.length().max(to.rotation.length()) > std::f32::consts::PI;
+    let rotation = if is_spin {
+        from.rotation.lerp(to.rotation, share)
+    } else {
+        start.slerp(end, share).to_scaled_axis()
+    };
+    RootPose { rotation, shift: from.shift.lerp(to.shift, share) }
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 use super::{Animation, Convention, Model, ObjectId};
 use crate::fractal::{self, Emitter, Family};
+use crate::mesh::Bounds;
 use crate::plant::Grammar;
 use crate::recipe::{Params, Recipe};
 use crate::rig::{LimbId, Pose, Rig, Skeleton};
 use glam::{Affine3A, DVec3, Quat, Vec3};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -198,6 +200,19 @@ impl Object {
         let Placement { position, rotation, scale } = self.placement;
         Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, position)
             * self.convention.world_from_model()
+    }
+
+    /// The box, in the world, around it as it is posed and placed. It deforms every vertex if it has to.
+    pub fn posed_bounds(&self, rig: &Arc<Rig>) -> Bounds {
+        let world_from_model = self.world_from_model();
+        if self.pose == Pose::default() && self.placement.rotation == Quat::IDENTITY {
+            return rig.bounds().transformed(world_from_model);
+        }
+        let mut positions = rig.posed(&self.pose).positions;
+        positions
+            .par_iter_mut()
+            .for_each(|position| *position = world_from_model.transform_point3(*position));
+        rig.mesh.bounds_at(&positions)
     }
 
     /// What a limb is called. A plant's limbs are named after their ids.

@@ -2,7 +2,7 @@
 
 use super::{Object, Scene, Shape};
 use crate::mesh::{Bounds, Mesh, Vertices};
-use crate::rig::{Pose, Rig, Skeleton};
+use crate::rig::{FlawKind, Pose, Rig, Skeleton};
 use crate::{Result, fractal, plant};
 use glam::Vec3;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ pub struct Stage {
     rigs: Vec<Arc<Rig>>,
     /// The moment that particles are shown at.
     seconds: f32,
-    /// Rigs that came from a project. They stand in for a new bind or growth, which may differ.
+    /// Rigs that came from a project. They stand in for a new growth, which may differ, or a bind that may fail.
     stored: Vec<(Shape, Arc<Skeleton>, Arc<Rig>)>,
 }
 
@@ -115,24 +115,15 @@ impl Stage {
 
     /// The box, in the world, around the visible objects as they are posed.
     pub fn posed_bounds(&self) -> Bounds {
-        let boxed = |(object, rig): (&Object, &Arc<Rig>)| match object.pose == Default::default() {
-            true => rig.bounds().transformed(object.world_from_model()),
-            false => {
-                rig.mesh.bounds_at(&rig.posed(&object.pose).positions).transformed(object.world_from_model())
-            }
-        };
-        self.visible().map(boxed).fold(Bounds::EMPTY, Bounds::union)
+        self.visible().map(|(object, rig)| object.posed_bounds(rig)).fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// Enough points of the posed objects, in the world, to frame them by.
     pub fn outline(&self) -> Vec<Vec3> {
         let mut points = Vec::new();
         for (object, rig) in self.visible() {
-            let (posed, world_from_model) = (
-                (!object.pose.limbs.is_empty() || !object.pose.pulls.is_empty())
-                    .then(|| rig.posed(&object.pose)),
-                object.world_from_model(),
-            );
+            let posed = (!object.pose.is_rest()).then(|| rig.posed(&object.pose));
+            let world_from_model = object.world_from_model();
             let positions = posed.as_ref().map_or(&rig.mesh.positions, |posed| &posed.positions);
             let some = rig.mesh.triangles.iter().step_by(rig.mesh.triangles.len() / 20_000 + 1).flatten();
             let dots = positions.iter().filter(|_| rig.mesh.is_cloud()).step_by(positions.len() / 60_000 + 1);
@@ -165,15 +156,19 @@ impl Stage {
             .fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// A sentence for each limb that is fused to the body.
+    /// A sentence for each limb that is fused to the body, or has another flaw.
     pub fn bridge_warnings(&self) -> impl Iterator<Item = String> {
         self.objects().flat_map(|(object, rig)| {
-            rig.bridges.iter().map(move |(limb, points)| {
-                let place = rig.mesh.bounds_of(points).center().as_dvec3() + object.origin();
-                format!(
-                    "limb {:?} is fused to the body near {place:.3}; it will stretch there",
-                    object.limb_name(*limb)
-                )
+            rig.flaws.iter().map(move |flaw| {
+                let what = match &flaw.kind {
+                    FlawKind::Fused(points) => {
+                        let place = rig.mesh.bounds_of(points).center().as_dvec3() + object.origin();
+                        format!("is fused to the body near {place:.3}; it will stretch there")
+                    }
+                    FlawKind::Outside => "runs mostly through the air; move its joints into the mesh".into(),
+                    FlawKind::Adrift | FlawKind::Skinless => "moves no part of the mesh".into(),
+                };
+                format!("limb {:?} {what}", object.limb_name(flaw.limb))
             })
         })
     }

@@ -4,7 +4,7 @@ use crate::support::*;
 use glam::{Quat, Vec3, vec3};
 use std::sync::Arc;
 use withy::mesh::{Mesh, shapes};
-use withy::rig::{Area, Edit, Region, RegionStart, Rig, Skeleton, Stroke, trace_limb};
+use withy::rig::{Area, Edit, Flaw, FlawKind, Region, RegionStart, Rig, Skeleton, Stroke, trace_limb};
 
 /// The vertices of each keep their order.
 fn joined(meshes: &[Mesh]) -> Mesh {
@@ -191,6 +191,6 @@ fn a_limb_that_is_fused_at_its_far_end_has_a_bridge() {
         Mesh::new((0..1080).map(point).collect(), (0..1080).flat_map(quad).collect()),
         &[&[0.0, 0.1, 0.2, 0.3].map(on_ring)],
     );
-    assert_eq!(rig.bridges.len(), 1);
-    assert!(with_limb(tube()).bridges.is_empty());
+    assert!(matches!(rig.flaws[..], [Flaw { kind: FlawKind::Fused(_), .. }]));
+    assert!(with_limb(tube()).flaws.is_empty());
 }

@@ -72,7 +72,7 @@ fn a_limb_can_be_clicked_into_a_posed_shape() {
 /// A point on the first handle that `fits`.
 fn handle(hands: &Hands, fits: impl Fn(&Figure, Ink) -> bool) -> Vec2 {
     match hands.overlay().into_iter().find(|mark| fits(&mark.figure, mark.ink)).unwrap().figure {
-        Figure::Dot(at, _) | Figure::Square(at) | Figure::Arrow(_, at) => at,
+        Figure::Dot(at, _) | Figure::Square(at) | Figure::Diamond(at) | Figure::Arrow(_, at) => at,
         Figure::Line(points) => points[points.len() / 3],
     }
 }
@@ -166,7 +166,7 @@ fn a_limb_and_its_pose_mirror_across_the_plane_of_symmetry() {
     hands.drag_tip(leg, vec2(60.0, -50.0));
     hands.press_key(Command::CopyToTwin);
     let (rig, posed) = (hands.stage().rig(0), pose_of(&hands));
-    let [near, far] = [0, 1].map(|limb| withy::rig::Posture::new(rig, &posed).joint(rig, limb, 2).0);
+    let [near, far] = [0, 1].map(|limb| withy::rig::PosedBones::new(rig, &posed).joint(rig, limb, 2).0);
     assert!(near.abs_diff_eq(far * vec3(1.0, 1.0, -1.0), 0.01), "{near} {far}");
     hands.press_key(Command::ResetLimb);
     hands.press_key(Command::MirrorPose);

@@ -221,5 +221,5 @@ fn slits_at_t_junctions_do_not_break_a_section() {
         let rings = rig.surface().section(Vec3::Y * y, Vec3::Y, 1.0);
         assert!(rings.len() == 1 && rings[0].closed, "{y}");
     }
-    assert!(rig.bridges.is_empty() && region(&rig).all(|point| point.y > 0.0));
+    assert!(rig.flaws.is_empty() && region(&rig).all(|point| point.y > 0.0));
 }

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use glam::{Quat, Vec3};
-use withy::rig::{Edit, Pose, Posture, Pull, potential};
+use withy::rig::{Edit, Pose, PosedBones, Pull, potential};
 
 /// Checks every vertex against `expected(rest, weight)`.
 fn check(edits: &[Edit], tolerance: f32, expected: impl Fn(Vec3, f32) -> Vec3) {
@@ -91,7 +91,7 @@ fn a_turn_is_rigid_away_from_its_joint() {
 fn reach_arrives_or_comes_as_near_as_it_can_and_bows_toward_its_pole() {
     let rig = with_limb(tube());
     let joint = |to: Vec3, joint: usize| {
-        Posture::new(&rig, &pose(&rig, &[Edit::Reach { joint: None, to, pole: Some(Vec3::Z * 9.0) }]))
+        PosedBones::new(&rig, &pose(&rig, &[Edit::Reach { joint: None, to, pole: Some(Vec3::Z * 9.0) }]))
             .joint(&rig, 0, joint)
             .0
     };
@@ -104,7 +104,7 @@ fn reach_arrives_or_comes_as_near_as_it_can_and_bows_toward_its_pole() {
 fn move_to_names_the_final_position_whatever_else_is_done() {
     let rig = with_limb(tube());
     let posed = pose(&rig, &[knee(30.0), Edit::Twist(1.0), Edit::MoveTo(Vec3::new(1.0, 4.0, 1.0))]);
-    assert!(Posture::new(&rig, &posed).joint(&rig, 0, 2).0.abs_diff_eq(Vec3::new(1.0, 4.0, 1.0), 1e-4));
+    assert!(PosedBones::new(&rig, &posed).joint(&rig, 0, 2).0.abs_diff_eq(Vec3::new(1.0, 4.0, 1.0), 1e-4));
 }
 
 #[test]

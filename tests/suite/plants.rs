@@ -22,7 +22,7 @@ fn every_species_is_sound_at_any_age_and_stands_on_the_ground() {
         assert!(grown.rig.is_sound() && grown.rig.mesh.is_sound() && grown.leaves > 0, "{name} at {age}");
         assert!(grown.rig.mesh.normals.iter().all(|normal| normal.is_normalized()), "{name} at {age}");
         assert!(age < 1.0 || bounds.min.y > -0.04 * bounds.max.y, "{name} at {age}: {bounds:?}");
-        assert_eq!(grown.rig.links.len(), grown.rig.mesh.positions.len());
+        assert_eq!(grown.rig.skin.lists.len(), grown.rig.mesh.positions.len());
     }
 }
 
@@ -105,14 +105,16 @@ fn a_bent_branch_carries_its_descendants_and_nothing_else() {
     assert!(
         moved.iter().all(|vertex| bough.moves.contains(vertex)) && moved.len() > bough.moves.len() * 9 / 10
     );
-    let posture = withy::rig::Posture::new(&rig, &pose);
+    let bones = withy::rig::PosedBones::new(&rig, &pose);
     for child in (0..rig.limbs.len()).filter(|&child| rig.limbs[child].parent == Some(1)) {
-        let wood = rig.links.iter().filter(|link| link.limb == 1 && link.gradient != [0.0; 3]);
+        let is_wood = |vertex: usize| rig.skin.influences_of(vertex)[0].arc_gradient().length() > 0.0;
+        let wood =
+            bough.moves.clone().filter(|&vertex| rig.limb_at(vertex as u32) == Some(1) && is_wood(vertex));
         let nearest = |positions: &[Vec3], root: Vec3| {
-            wood.clone().map(|link| positions[link.vertex as usize].distance(root)).fold(f32::MAX, f32::min)
+            wood.clone().map(|vertex| positions[vertex].distance(root)).fold(f32::MAX, f32::min)
         };
         assert!(
-            nearest(&posed, posture.joint(&rig, child, 0).0)
+            nearest(&posed, bones.joint(&rig, child, 0).0)
                 < nearest(&rig.mesh.positions, rig.limbs[child].root) + 0.03
         );
     }

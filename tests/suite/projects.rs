@@ -77,7 +77,7 @@ fn error_for(manifest: &[u8]) -> String {
 
 #[test]
 fn a_newer_version_and_a_zip_bomb_are_refused() {
-    assert!(error_for(br#"{"version": 3, "anything": []}"#).contains("a newer withy saved it"));
+    assert!(error_for(br#"{"version": 4, "anything": []}"#).contains("a newer withy saved it"));
     assert!(error_for(&vec![b' '; 80 << 20]).contains("which is the limit"));
 }
 

@@ -5,7 +5,7 @@ use glam::Vec3;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use withy::mesh::Mesh;
-use withy::rig::{Deformer, Edit, Pose, Posture};
+use withy::rig::{Deformer, Edit, Pose, PosedBones};
 
 fn vector(most: f32) -> impl Strategy<Value = Vec3> {
     [-most..most, -most..most, -most..most].prop_map(Vec3::from)
@@ -78,8 +78,8 @@ proptest! {
     #[test]
     fn turns_and_reaches_keep_each_bones_length(edits in prop::collection::vec(rigid_edit(), 1..4)) {
         let rig = with_limb(tube());
-        let posture = Posture::new(&rig, &pose(&rig, &edits));
-        let [root, knee, tip] = [0, 1, 2].map(|joint| posture.joint(&rig, 0, joint).0);
+        let bones = PosedBones::new(&rig, &pose(&rig, &edits));
+        let [root, knee, tip] = [0, 1, 2].map(|joint| bones.joint(&rig, 0, joint).0);
         prop_assert!(root.length() < 1e-5 && (knee.length() - 2.0).abs() < 1e-4 && (tip.distance(knee) - 2.0).abs() < 1e-4);
     }
 

@@ -18,7 +18,7 @@ fn any<T: Copy>(random: &mut Random, choices: &[T]) -> T {
 /// Mostly on a handle or on the mesh, since little happens elsewhere.
 fn somewhere(hands: &Hands, random: &mut Random) -> Vec2 {
     let on_handle = |figure: Figure| match figure {
-        Figure::Dot(at, _) | Figure::Square(at) | Figure::Arrow(_, at) => Some(at),
+        Figure::Dot(at, _) | Figure::Square(at) | Figure::Diamond(at) | Figure::Arrow(_, at) => Some(at),
         Figure::Line(points) => {
             Some(points.get(points.len() / 2)?.midpoint(points[points.len().saturating_sub(2) / 2]))
         }

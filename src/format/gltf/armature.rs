@@ -1,14 +1,18 @@
-//! A fitted skin's bones as glTF nodes, and an object's keys and wind as their animation.
+//! A skin's bones as glTF nodes, and an object's keys and wind as their animation.
 
 use super::accessor::F32;
+use super::bones::{FileBone, FileBones};
 use super::document::{Document, append};
-use super::skin::Skin;
-use crate::rig::{Pose, Posture};
+use crate::rig::{Pose, PosedBones, Rig};
 use crate::scene::Object;
+use bytemuck::Pod;
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 const FRAMES_PER_SECOND: f32 = 30.0;
+/// A bone has not left its place if it is within this share of the model's size; it is only rounding.
+const ROUNDING: f32 = 2e-5;
 
 /// A node's transform from its parent.
 #[derive(Clone, Copy)]
@@ -18,149 +22,166 @@ struct Local {
     scale: Vec3,
 }
 
-struct Bone {
-    name: String,
-    parent: usize,
-    /// In the file's coordinates; Y runs along the limb.
-    rest: Affine3A,
+impl Local {
+    /// The nearest to `transform`, keeping the direction of its Y axis.
+    fn nearest(transform: Affine3A) -> Self {
+        let Mat3 { x_axis, y_axis, z_axis } = transform.matrix3.into();
+        let y = y_axis.normalize_or(Vec3::Y);
+        let x = x_axis.reject_from_normalized(y).normalize_or(y.any_orthonormal_vector());
+        Self {
+            translation: transform.translation.into(),
+            rotation: Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize(),
+            scale: Vec3::new(x.dot(x_axis), y.dot(y_axis), x.cross(y).dot(z_axis)),
+        }
+    }
+
+    fn affine(self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
 }
 
-/// Adds the bones, posed, and returns the skin's number. Channels and samplers go into `clip`.
-pub fn add(
-    document: &mut Document,
-    object: &Object,
-    skin: &Skin,
+/// A skin's bones, placed in a file's coordinates.
+pub struct Nodes<'a> {
+    rig: &'a Rig,
+    bones: &'a [FileBone],
     file_from_model: Affine3A,
-    clip: &mut Value,
-) -> usize {
-    let bones = bones(object, skin, file_from_model);
-    let locals = |pose: &Pose| locals(&bones, &skin.motions(&Posture::new(skin.rig, pose)), file_from_model);
-    let steps = (object.duration() * FRAMES_PER_SECOND).ceil() as usize;
-    let times: Vec<f32> = (0..=steps)
-        .filter(|_| steps > 0)
-        .map(|step| object.duration() * step as f32 / steps as f32)
-        .collect();
-    let (posed, frames): (_, Vec<_>) =
-        (locals(&object.pose), times.iter().map(|&time| locals(&object.pose_at(time))).collect());
-    // A scaled parent would shear its children, so scale goes on a leaf of each bone.
-    let stretches =
-        frames.iter().chain([&posed]).flatten().any(|local| !local.scale.abs_diff_eq(Vec3::ONE, 1e-3));
+    /// At rest. Each bone's Y runs along its limb.
+    rests: Vec<Affine3A>,
+}
 
-    let (mut nodes, mut joints) = (Vec::new(), Vec::new());
-    for (bone, local) in bones.iter().zip(&posed) {
-        let described =
-            json!({ "name": bone.name, "translation": local.translation, "rotation": local.rotation });
-        let node = if nodes.is_empty() {
-            document.push_root(described)
-        } else {
-            push_child(document, nodes[bone.parent], described)
+impl<'a> Nodes<'a> {
+    pub fn new(rig: &'a Rig, bones: &'a FileBones, file_from_model: Affine3A) -> Self {
+        let upright = file_from_model.to_scale_rotation_translation().1;
+        let rest = |(nth, bone): (usize, &FileBone)| {
+            let along_y =
+                (upright * bone.frame * Quat::from_rotation_x(std::f32::consts::FRAC_PI_2)).normalize();
+            let rotation = if nth == 0 { Quat::IDENTITY } else { along_y };
+            Affine3A::from_rotation_translation(rotation, file_from_model.transform_point3(bone.head))
         };
-        nodes.push(node);
-        joints.push(if stretches {
-            push_child(
-                document,
-                node,
-                json!({ "name": format!("{} scale", bone.name), "scale": local.scale }),
-            )
-        } else {
-            node
-        });
+        Self {
+            rig,
+            bones: &bones.list,
+            file_from_model,
+            rests: bones.list.iter().enumerate().map(rest).collect(),
+        }
     }
-    if let Some(&end) = times.last() {
+
+    /// Each node's transform from its parent in `pose`, and in the file's coordinates.
+    fn posed(&self, pose: &Pose) -> (Vec<Local>, Vec<Affine3A>) {
+        let posed = PosedBones::new(self.rig, pose);
+        let model_from_file = self.file_from_model.inverse();
+        let rounding = ROUNDING * self.rig.bounds().transformed(self.file_from_model).size();
+        let mut locals: Vec<Local> = Vec::new();
+        let mut placed: Vec<Affine3A> = Vec::new();
+        for (bone, &rest) in self.bones.iter().zip(&self.rests) {
+            let wanted = self.file_from_model
+                * posed.motion(self.rig, &[bone.follows], bone.head)
+                * model_from_file
+                * rest;
+            let (above, above_at_rest) =
+                placed.get(bone.parent).map_or(Default::default(), |&above| (above, self.rests[bone.parent]));
+            let at_rest = Local::nearest(above_at_rest.inverse() * rest);
+            // A parent that is scaled to nothing has no inverse, and leaves nothing of its children to place.
+            let mut local =
+                Some(above.inverse() * wanted).filter(Affine3A::is_finite).map_or(at_rest, Local::nearest);
+            if !bone.stretches {
+                local.scale = Vec3::ONE;
+            }
+            if local.translation.distance(at_rest.translation) <= rounding {
+                local.translation = at_rest.translation;
+            }
+            locals.push(local);
+            placed.push(above * local.affine());
+        }
+        (locals, placed)
+    }
+
+    /// How the nodes, as they are written, move the rest shape in the model's coordinates.
+    pub fn motions(&self, pose: &Pose) -> Vec<Affine3A> {
+        let motion = |(placed, rest): (Affine3A, &Affine3A)| {
+            self.file_from_model.inverse() * placed * rest.inverse() * self.file_from_model
+        };
+        self.posed(pose).1.into_iter().zip(&self.rests).map(motion).collect()
+    }
+
+    /// Adds the nodes, posed, and returns the skin's number. Channels and samplers go into `clip`.
+    pub fn add(&self, document: &mut Document, object: &Object, clip: &mut Value) -> usize {
+        let now = self.posed(&object.pose).0;
+        let mut nodes: Vec<usize> = Vec::new();
+        for (bone, local) in self.bones.iter().zip(&now) {
+            let mut described =
+                json!({ "name": bone.name, "translation": local.translation, "rotation": local.rotation });
+            if bone.stretches {
+                described["scale"] = json!(local.scale);
+            }
+            nodes.push(match nodes.get(bone.parent) {
+                Some(&parent) => push_child(document, parent, described),
+                None => document.push_root(described),
+            });
+        }
+        if object.duration() > 0.0 {
+            self.animate(document, object, &nodes, &now, clip);
+        }
+        let inverses: Vec<Mat4> = self.rests.iter().map(|rest| rest.inverse().into()).collect();
+        let inverses = document.push_accessor(&inverses, F32, "MAT4", None);
+        document.push("skins", json!({ "name": object.name, "joints": nodes, "skeleton": nodes[0], "inverseBindMatrices": inverses }))
+    }
+
+    /// Every bone gets a rotation track. Others go only to the root, and to bones that a curved op shifts or scales.
+    fn animate(
+        &self,
+        document: &mut Document,
+        object: &Object,
+        nodes: &[usize],
+        now: &[Local],
+        clip: &mut Value,
+    ) {
+        let steps = (object.duration() * FRAMES_PER_SECOND).ceil() as usize;
+        let times: Vec<f32> =
+            (0..=steps).map(|step| object.duration() * step as f32 / steps as f32).collect();
+        let frames: Vec<Vec<Local>> =
+            times.par_iter().map(|&time| self.posed(&object.pose_at(time)).0).collect();
         let input = document.push_accessor(&times, F32, "SCALAR", None);
-        (document.json["accessors"][input]["min"], document.json["accessors"][input]["max"]) =
-            (json!([0.0]), json!([end]));
-        for bone in 1..bones.len() {
-            let track = || frames.iter().map(|frame| frame[bone]);
-            let rotations = track().scan(Quat::IDENTITY, |last, local| {
+        document.json["accessors"][input]["min"] = json!([0.0]);
+        document.json["accessors"][input]["max"] = json!([times[steps]]);
+        let mut tracks = Tracks { document, clip, input };
+        for (nth, &node) in nodes.iter().enumerate() {
+            let locals = || frames.iter().map(|frame| frame[nth]);
+            let rotations = locals().scan(Quat::IDENTITY, |last, local| {
                 *last = if last.dot(local.rotation) < 0.0 { -local.rotation } else { local.rotation };
                 Some(*last)
             });
-            let (translations, scales): (Vec<Vec3>, Vec<Vec3>) =
-                track().map(|local| (local.translation, local.scale)).unzip();
-            let mut outputs = vec![
-                (nodes[bone], "translation", document.push_accessor(&translations, F32, "VEC3", None)),
-                (
-                    nodes[bone],
-                    "rotation",
-                    document.push_accessor(&rotations.collect::<Vec<_>>(), F32, "VEC4", None),
-                ),
-            ];
-            outputs.extend(
-                stretches
-                    .then(|| (joints[bone], "scale", document.push_accessor(&scales, F32, "VEC3", None))),
-            );
-            for (node, path, output) in outputs {
-                let sampler = append(&mut clip["samplers"], json!({ "input": input, "output": output }));
-                append(
-                    &mut clip["channels"],
-                    json!({ "sampler": sampler, "target": { "node": node, "path": path } }),
-                );
+            tracks.add(node, "rotation", "VEC4", rotations);
+            if nth == 0 || locals().any(|local| local.translation != now[nth].translation) {
+                tracks.add(node, "translation", "VEC3", locals().map(|local| local.translation));
+            }
+            if self.bones[nth].stretches {
+                tracks.add(node, "scale", "VEC3", locals().map(|local| local.scale));
             }
         }
     }
-    let mut inverses: Vec<Mat4> = bones.iter().map(|bone| bone.rest.inverse().into()).collect();
-    if stretches {
-        joints.extend(nodes);
-        inverses.extend_from_within(..);
+}
+
+/// A clip whose tracks all have the times in the accessor `input`.
+struct Tracks<'a> {
+    document: &'a mut Document,
+    clip: &'a mut Value,
+    input: usize,
+}
+
+impl Tracks<'_> {
+    fn add<T: Pod>(&mut self, node: usize, path: &str, kind: &str, values: impl Iterator<Item = T>) {
+        let output = self.document.push_accessor(&values.collect::<Vec<T>>(), F32, kind, None);
+        let sampler = append(&mut self.clip["samplers"], json!({ "input": self.input, "output": output }));
+        append(
+            &mut self.clip["channels"],
+            json!({ "sampler": sampler, "target": { "node": node, "path": path } }),
+        );
     }
-    let inverses = document.push_accessor(&inverses, F32, "MAT4", None);
-    document.push("skins", json!({ "name": object.name, "joints": joints, "inverseBindMatrices": inverses }))
 }
 
 fn push_child(document: &mut Document, parent: usize, node: Value) -> usize {
     let node = document.push("nodes", node);
     append(&mut document.json["nodes"][parent]["children"], node.into());
     node
-}
-
-fn bones(object: &Object, skin: &Skin, file_from_model: Affine3A) -> Vec<Bone> {
-    let (rig, (_, upright, place)) = (skin.rig, file_from_model.to_scale_rotation_translation());
-    let mut bones = vec![Bone {
-        name: format!("{} root", object.name),
-        parent: 0,
-        rest: Affine3A::from_translation(place),
-    }];
-    for (limb, arcs) in rig.limbs.iter().enumerate().zip(&skin.stations) {
-        let (index, limb) = limb;
-        for (nth, &arc) in arcs.iter().enumerate() {
-            let (center, axes) = rig.spine(index).section(arc);
-            let holder = || {
-                limb.parent
-                    .map(|parent| skin.between(parent, limb.anchor))
-                    .map_or(0, |(pair, share)| pair[usize::from(share > 0.5)])
-            };
-            let rotation = (upright * axes * Quat::from_rotation_x(std::f32::consts::FRAC_PI_2)).normalize();
-            bones.push(Bone {
-                name: format!("{}.{nth}", object.limb_name(limb.id)),
-                parent: if nth == 0 { holder() } else { bones.len() - 1 },
-                rest: Affine3A::from_rotation_translation(
-                    rotation,
-                    file_from_model.transform_point3(limb.root + center),
-                ),
-            });
-        }
-    }
-    bones
-}
-
-fn locals(bones: &[Bone], motions: &[Affine3A], file_from_model: Affine3A) -> Vec<Local> {
-    let (mut placed, mut locals) = (Vec::<(Quat, Vec3)>::new(), Vec::new());
-    for (bone, &motion) in bones.iter().zip(motions) {
-        let world = file_from_model * motion * file_from_model.inverse() * bone.rest;
-        let Mat3 { x_axis, y_axis, z_axis } = world.matrix3.into();
-        let y = y_axis.normalize_or(Vec3::Y);
-        let x = x_axis.reject_from_normalized(y).normalize_or(y.any_orthonormal_vector());
-        let (rotation, position) =
-            (Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize(), Vec3::from(world.translation));
-        let (above, start) = placed.get(bone.parent).copied().unwrap_or_default();
-        let scale = Vec3::new(x.dot(x_axis), y.dot(y_axis), x.cross(y).dot(z_axis));
-        locals.push(Local {
-            translation: above.conjugate() * (position - start),
-            rotation: (above.conjugate() * rotation).normalize(),
-            scale,
-        });
-        placed.push((rotation, position));
-    }
-    locals
 }

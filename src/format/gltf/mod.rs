@@ -5,6 +5,7 @@
 
 mod accessor;
 mod armature;
+mod bones;
 mod document;
 mod placed;
 mod read;

@@ -1,14 +1,15 @@
 //! Writing glTF: a glTF source with only its vertices changed, or a new file.
 
 use super::accessor::{F32, INDEX_DATA, U16, U32, VERTEX_DATA};
-use super::armature;
+use super::armature::Nodes;
+use super::bones::FileBones;
 use super::document::{Document, append, index, list, members, resolve, take};
 use super::placed::{Placed, normal_matrix};
 use super::skin::Skin;
 use crate::Result;
 use crate::format::{Export, Report};
 use crate::mesh::{Material, Mesh, Texture, Vertices, linear_from_bytes};
-use crate::rig::{Pose, Rig};
+use crate::rig::{Deformer, Pose, Rig};
 use crate::scene::{Format, Model, Object};
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use serde_json::{Value, json};
@@ -67,11 +68,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// The vertices to write, in the model's coordinates, and the skin that poses them if there is one.
-    fn shape<'r>(
-        &mut self,
-        object: &Object,
-        rig: &'r Arc<Rig>,
-    ) -> Result<(Vertices, Option<(Skin<'r>, usize)>)> {
+    fn shape(&mut self, object: &Object, rig: &Arc<Rig>) -> Result<(Vertices, Option<(Skin, usize)>)> {
         let posed = self.export.posed(object, rig)?;
         if self.export.options.bake || rig.limbs.is_empty() {
             return Ok((posed, None));
@@ -83,25 +80,16 @@ impl Writer<'_> {
             object.animation.keys.iter().step_by(object.animation.keys.len() / 16 + 1).map(|key| key.seconds);
         let poses: Vec<Pose> =
             even.chain(keyed).map(|time| object.pose_at(time)).chain([object.pose.clone()]).collect();
-        let fit = |budget: usize| Skin::fit(rig, &rest.positions, &poses, budget.clamp(1, 30_000));
-        let mut skin = fit(self.export.options.bones.unwrap_or(256));
-        // Engines like few bones, but a tree in the wind cannot always do with so few.
-        for budget in [1024, 4096].into_iter().filter(|_| self.export.options.bones.is_none()) {
-            if skin.error > 0.004 && skin.bone_count() > budget / 5 {
-                skin = fit(budget);
-            }
+        let bones = FileBones::new(object, rig, &poses, self.export.options.bones)?;
+        let nodes = Nodes::new(rig, &bones, self.export.file_from_model(object));
+        let skin = Skin::new(rig, &bones);
+        let mut deformer = Deformer::new(rig.clone());
+        for pose in &poses {
+            let error = skin.error(&rest.positions, &nodes.motions(pose), &deformer.set_pose(pose).positions);
+            self.report.skin_error = self.report.skin_error.max(error / rig.bounds().size());
         }
-        self.report = Report {
-            bones: self.report.bones + skin.bone_count(),
-            skin_error: self.report.skin_error.max(skin.error),
-        };
-        let number = armature::add(
-            &mut self.document,
-            object,
-            &skin,
-            self.export.file_from_model(object),
-            &mut self.clip,
-        );
+        self.report.bones += bones.list.len();
+        let number = nodes.add(&mut self.document, object, &mut self.clip);
         Ok((rest, Some((skin, number))))
     }
 

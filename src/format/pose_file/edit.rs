@@ -1,7 +1,7 @@
 //! The `[[edit]]` tables of a pose file: from them to a pose, and back.
 
 use crate::error::bail;
-use crate::rig::{Edit, LimbId, Pose, Pull, Rig};
+use crate::rig::{Edit, LimbId, Pose, Pull, Rig, RootPose};
 use crate::scene::Object;
 use crate::{Error, Result};
 use glam::{DVec3, Vec3};
@@ -26,6 +26,7 @@ enum Op {
     Move,
     Scale,
     Pull,
+    Root,
 }
 
 impl Op {
@@ -38,6 +39,7 @@ impl Op {
             Self::Move => &["limb", "by", "to"],
             Self::Scale => &["limb", "along", "across"],
             Self::Pull => &["at", "radius", "by", "axis", "degrees", "factor"],
+            Self::Root => &["by", "axis", "degrees"],
         }
     }
 }
@@ -195,6 +197,7 @@ impl Reader<'_> {
                 ))
             }
             Op::Pull => return self.pull().map(|pull| pose.pulls.push(pull)),
+            Op::Root => return self.move_root(&mut pose.root),
         };
         add(self.limb()?, edit);
         Ok(())
@@ -208,6 +211,23 @@ impl Reader<'_> {
         let known: Vec<String> =
             self.rig.limbs.iter().take(12).map(|limb| self.object.limb_name(limb.id)).collect();
         bail!("there is no such limb; the limbs are {known:?}")
+    }
+
+    fn move_root(&self, root: &mut RootPose) -> Result<()> {
+        if self.rig.limbs.is_empty() {
+            bail!("the model has no limbs, and so no root to move");
+        }
+        root.turn(self.rotation_if_any()?);
+        root.shift += self.vector("by", &self.entry.by, DVec3::ZERO)?.unwrap_or_default();
+        Ok(())
+    }
+
+    fn rotation_if_any(&self) -> Result<Vec3> {
+        if self.entry.axis.is_some() || self.entry.degrees.is_some() {
+            self.rotation()
+        } else {
+            Ok(Vec3::ZERO)
+        }
     }
 
     fn pull(&self) -> Result<Pull> {
@@ -226,8 +246,7 @@ impl Reader<'_> {
         {
             bail!("the pull at {at} is further from the mesh than its radius");
         }
-        let rotation =
-            if entry.axis.is_some() || entry.degrees.is_some() { self.rotation()? } else { Vec3::ZERO };
+        let rotation = self.rotation_if_any()?;
         let by = self.vector("by", &entry.by, DVec3::ZERO)?.unwrap_or_default();
         Ok(Pull { at, radius, by, rotation, factor: factor("factor", entry.factor.unwrap_or(1.0))? })
     }
@@ -283,6 +302,10 @@ pub fn unfold(pose: &Pose, object: &Object, rig: &Rig) -> Vec<EditEntry> {
             .with_rotation(pull.rotation)
     };
     let mut entries: Vec<EditEntry> = pose.pulls.iter().map(pull).collect();
+    if pose.root != RootPose::default() && !rig.limbs.is_empty() {
+        let root = EditEntry { op: Op::Root, by: vector(pose.root.shift), ..EditEntry::default() };
+        entries.push(root.with_rotation(pose.root.rotation));
+    }
     for (&id, posed) in &pose.limbs {
         let Some(index) = rig.index_of(id) else { continue };
         let entry = |op| EditEntry { limb: Some(object.limb_name(id)), op, ..EditEntry::default() };

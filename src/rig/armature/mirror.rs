@@ -1,0 +1,114 @@
+//! Mirroring limbs and poses across a model's plane of symmetry.
+
+use super::{Area, LimbId, LimbPose, LimbSpec, Pose, RootPose, Skeleton, Stroke};
+use crate::mesh::{Plane, Surface};
+use crate::rig::Pull;
+use crate::rig::find::find_twin;
+use glam::{Quat, Vec3};
+
+/// A twin's joints lie, on average, within this share of the limb's length from their mirror images.
+const TWIN_MISFIT: f32 = 0.35;
+/// A limb whose joints lie as near as this to their own images is on the plane. A person's leg is at 0.2.
+const ON_PLANE_MISFIT: f32 = 0.06;
+
+/// Names that say which side a limb is on.
+const SIDES: [[&str; 2]; 4] = [["left", "right"], ["Left", "Right"], [".L", ".R"], ["_L", "_R"]];
+
+impl Skeleton {
+    /// Adds a limb's twin, where the mesh has it. None if the mesh has nothing like the limb on its other side.
+    pub fn mirror_limb(&mut self, id: LimbId, surface: &Surface, plane: Plane) -> Option<LimbId> {
+        let mut twin = self.limb(id)?.clone();
+        twin.joints = find_twin(surface, &twin.joints, plane)?;
+        twin.parent = twin.parent.map(|parent| self.twin_of(parent, plane).unwrap_or(parent));
+        twin.region
+            .strokes
+            .iter_mut()
+            .for_each(|(Stroke::Add(area) | Stroke::Subtract(area))| area.mirror(plane));
+        let sides = SIDES.into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        let name = sides
+            .filter(
+                |(side, _)| {
+                    if side.len() == 2 { twin.name.ends_with(side) } else { twin.name.contains(side) }
+                },
+            )
+            .map(|(side, other)| twin.name.replace(side, other))
+            .next();
+        twin.name = self.free_name(&name.unwrap_or_else(|| format!("{} mirrored", twin.name)));
+        twin.id = self.add_limb("", Vec::new());
+        *self.limbs.last_mut()? = twin;
+        self.limbs.last().map(|twin| twin.id)
+    }
+
+    /// The limb that lies where this one's mirror image does; a limb on the plane is its own twin.
+    pub fn twin_of(&self, id: LimbId, plane: Plane) -> Option<LimbId> {
+        let joints = &self.limb(id)?.joints;
+        let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let misfit = |other: &[Vec3]| {
+            let gaps = joints.iter().zip(other).map(|(&joint, &other)| plane.mirror(joint).distance(other));
+            gaps.sum::<f32>() / (joints.len() as f32 * length)
+        };
+        if misfit(joints) < ON_PLANE_MISFIT {
+            return Some(id);
+        }
+        let side =
+            |joints: &[Vec3]| joints.iter().map(|&joint| plane.normal.dot(joint - plane.point)).sum::<f32>();
+        let is_opposite = |other: &&LimbSpec| {
+            other.joints.len() == joints.len() && side(&other.joints) * side(joints) < 0.0
+        };
+        let opposites = self.limbs.iter().filter(is_opposite);
+        let best = opposites.min_by(|a, b| misfit(&a.joints).total_cmp(&misfit(&b.joints)))?;
+        (misfit(&best.joints) < TWIN_MISFIT).then_some(best.id)
+    }
+}
+
+impl Area {
+    fn mirror(&mut self, plane: Plane) {
+        self.map_points(|point| plane.mirror(point));
+        if let Self::Outline { view, .. } = self {
+            *view = view.reflect(plane.normal);
+        }
+    }
+}
+
+/// A mirror reverses the sense of a rotation.
+fn mirror_rotation(rotation: Vec3, plane: Plane) -> Vec3 {
+    -rotation.reflect(plane.normal)
+}
+
+impl LimbPose {
+    /// The pose in which this limb's twin is its mirror image.
+    pub fn mirrored(&self, plane: Plane) -> Self {
+        let turn = |(&joint, turn): (&usize, &Quat)| {
+            (joint, Quat::from_vec4(mirror_rotation(turn.xyz(), plane).extend(turn.w)))
+        };
+        Self {
+            scale: self.scale,
+            twist: -self.twist,
+            bend: mirror_rotation(self.bend, plane),
+            turns: self.turns.iter().map(turn).collect(),
+            rotate: mirror_rotation(self.rotate, plane),
+            shift: self.shift.reflect(plane.normal),
+        }
+    }
+}
+
+impl Pose {
+    /// The whole pose with left and right exchanged. A limb with no twin keeps its pose.
+    pub fn mirrored(&self, skeleton: &Skeleton, plane: Plane) -> Self {
+        let mut mirrored = self.clone();
+        mirrored.root = RootPose {
+            rotation: mirror_rotation(self.root.rotation, plane),
+            shift: self.root.shift.reflect(plane.normal),
+        };
+        for limb in &skeleton.limbs {
+            if let Some(twin) = skeleton.twin_of(limb.id, plane) {
+                mirrored.set_limb(limb.id, self.limb(twin).mirrored(plane));
+            }
+        }
+        for pull in &mut mirrored.pulls {
+            let (at, by) = (plane.mirror(pull.at), pull.by.reflect(plane.normal));
+            *pull = Pull { at, by, rotation: mirror_rotation(pull.rotation, plane), ..*pull };
+        }
+        mirrored
+    }
+}

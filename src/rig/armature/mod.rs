@@ -1,0 +1,19 @@
+//! One tree of bones, the limbs that are chains in it, and poses for them.
+
+mod area;
+mod center_line;
+mod mirror;
+mod pose;
+mod skeleton;
+mod tree;
+mod wind;
+
+pub use area::Area;
+pub use center_line::{CenterLine, Joint};
+pub(crate) use pose::the_short_way;
+pub use pose::{Edit, LimbPose, Pose, RootPose};
+pub(crate) use skeleton::MAX_JOINTS;
+pub use skeleton::{LimbId, LimbSpec, Region, RegionStart, Skeleton, Stroke};
+pub(crate) use tree::spanning;
+pub use tree::{Armature, Bone, Limb, Share};
+pub use wind::Wind;

@@ -1,0 +1,12 @@
+//! From clicks to joints, and from joints to the limb that they lie in.
+
+mod cut;
+mod profile;
+mod region;
+mod trace;
+mod twin;
+
+pub use profile::{Profile, Thickness};
+pub use region::Extent;
+pub use trace::{center_joints, trace_limb};
+pub use twin::find_twin;
