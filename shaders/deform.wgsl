@@ -318,7 +318,8 @@ fn part(influence: Influence, point: vec3f, creased: ptr<function, f32>) -> Carr
         let flesh = motions[bone.motion].flesh;
         let share = flesh.swelling * influence.give;
         position += (point - flesh.center) * share;
-        axes = axes * (1.0 + share) + outer(point - flesh.center, influence.weight_gradient * -flesh.swelling);
+        let falling = -share / max(max(1.0 - influence.weight, influence.give), 1e-6);
+        axes = axes * (1.0 + share) + outer(point - flesh.center, influence.weight_gradient * falling);
     }
     let hinge = hinge_of(influence);
     if hinge.is_turned != 0u {

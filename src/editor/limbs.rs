@@ -117,10 +117,10 @@ impl Editor {
         else {
             return;
         };
-        let (limb, searched) = (self.selection.limb, rig.clone());
+        let (limb, searched, skeleton) = (self.selection.limb, rig.clone(), object.skeleton.clone());
         self.spawn(
             "Mirroring".into(),
-            move || Ok(searched.surface().symmetry()),
+            move || Ok(skeleton.mirror_plane(searched.surface())),
             move |editor, plane| {
                 if editor
                     .selected_object()

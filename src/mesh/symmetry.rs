@@ -5,6 +5,9 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 const SAMPLES: usize = 300;
+/// A plane fits about as well as the best if it misses by this factor more, and this share of the model's size.
+const RIVAL_FACTOR: f32 = 2.0;
+const RIVAL_SLACK: f32 = 0.002;
 
 /// A plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,9 +26,14 @@ impl Plane {
 }
 
 impl Surface {
-    /// The best plane of symmetry. Real models stand askew and hold things in one hand, so several
-    /// guesses are each refined against the surface, and the parts that have no twin count for little.
+    /// The best plane of symmetry.
     pub fn symmetry(&self) -> Plane {
+        self.symmetries()[0]
+    }
+
+    /// The best plane, and then any that fit about as well. Real models stand askew and hold things in one hand, so
+    /// several guesses are each refined against the surface, and the parts that have no twin count for little.
+    pub fn symmetries(&self) -> Vec<Plane> {
         let samples = self.even_samples();
         let point = samples.iter().sum::<Vec3>() / samples.len().max(1) as f32;
         let diagonals = [(0, 1), (1, 2), (2, 0)].map(|(a, b)| (Vec3::AXES[a], Vec3::AXES[b]));
@@ -34,7 +42,11 @@ impl Surface {
             let start = (f32::INFINITY, Plane { point, normal: guess.normalize() });
             (0..12).fold(start, |(_, plane), _| self.refine(&samples, plane))
         });
-        refined.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Plane { point, normal: Vec3::X }, |best| best.1)
+        let mut refined: Vec<(f32, Plane)> = refined.collect();
+        refined.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let worst = RIVAL_FACTOR * refined[0].0 + RIVAL_SLACK * self.size() * samples.len() as f32;
+        refined.truncate(refined.partition_point(|rival| rival.0 <= worst).max(1));
+        refined.into_iter().map(|(_, plane)| plane).collect()
     }
 
     /// How badly `plane` fits, and the plane between the samples and the nearest places to their images.

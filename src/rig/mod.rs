@@ -119,14 +119,12 @@ impl Rig {
         self.limbs.is_empty() || (0..self.mesh.positions.len()).all(is_held)
     }
 
-    /// The index of the limb whose bone weighs most on a vertex. None if that bone is the root.
+    /// The index of the limb whose bone weighs most on a vertex. None if only the root moves it.
     pub fn limb_at(&self, vertex: u32) -> Option<usize> {
-        let heaviest = self
-            .skin
-            .influences_of(vertex as usize)
-            .iter()
-            .max_by(|a, b| a.weight().total_cmp(&b.weight()))?;
-        self.bones[heaviest.bone() as usize].limb()
+        let influences = self.skin.influences_of(vertex as usize).iter();
+        let held =
+            influences.filter_map(|held| Some((self.bones[held.bone() as usize].limb()?, held.weight())));
+        Some(held.max_by(|a, b| a.1.total_cmp(&b.1))?.0)
     }
 
     /// (vertex, weight) over all that a limb moves: the weight of a turn at `joint`, or else of the curved ops.

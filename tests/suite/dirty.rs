@@ -173,7 +173,7 @@ fn softness_widens_a_joint() {
         let (mesh, posed) = bent_with(|skeleton| skeleton.limbs[0].softness.fill(softness), knee(60.0));
         strain(&mesh, &posed).1
     });
-    assert!(soft < 1.2 && crisp > 1.3, "{soft} {crisp}");
+    assert!(soft < 1.25 && crisp > 1.5, "{soft} {crisp}");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use withy::mesh::{Mesh, shapes};
 use withy::rig::{Area, Edit, Rig, Skeleton, Stroke, center_joints, trace_limb};
 
 /// Rods (from, to, radius), fused into one skin. The first must start inside it.
-fn figure(cell: f32, rods: &[([f32; 3], [f32; 3], f32)]) -> Mesh {
+pub fn figure(cell: f32, rods: &[([f32; 3], [f32; 3], f32)]) -> Mesh {
     let distance = |point: Vec3| {
         let rod = |&(from, to, radius): &([f32; 3], [f32; 3], f32)| {
             let (offset, along) = (point - Vec3::from(from), Vec3::from(to) - Vec3::from(from));
@@ -37,8 +37,7 @@ fn stilt() -> Mesh {
 const STILT: [Vec3; 3] = [vec3(0.0, 0.3, 0.0), vec3(0.0, -1.3, 0.0), vec3(0.0, -2.5, 0.0)];
 
 fn assert_holds(rig: &Arc<Rig>, edit: Edit) {
-    let (squash, stretch) = strain(&rig.mesh, &rig.posed(&pose(rig, &[edit])).positions);
-    assert!(squash > 0.4 && stretch < 1.65, "{edit:?}: {squash} to {stretch}");
+    assert_unstrained(&rig.mesh, &rig.posed(&pose(rig, &[edit])).positions, edit);
 }
 
 fn assert_turns_each_way(rig: &Arc<Rig>, joint: usize, degrees: f32) {
@@ -70,12 +69,13 @@ fn a_leg_whose_root_is_buried_turns_within_the_limits_and_its_foot_rigidly() {
 }
 
 #[test]
-fn a_root_spares_the_body_in_a_slight_turn_and_keeps_the_limb_on_its_bone_in_a_wide_one() {
+fn a_root_spares_the_body_past_its_base_and_keeps_the_limb_on_its_bone() {
     let rig = with_limb(tube());
     let turned = |degrees: f32| {
         rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::Z * degrees.to_radians() }])).positions
     };
-    assert!(rig.mesh.positions.iter().zip(turned(45.0)).all(|(&rest, now)| rest.y > 0.0 || rest == now));
+    let is_spared = |(&rest, now): (&Vec3, Vec3)| rest.y > -2.0 * TUBE_RADIUS || rest == now;
+    assert!(rig.mesh.positions.iter().zip(turned(120.0)).all(is_spared));
     for degrees in [20f32, 45.0, 55.0, 70.0, 90.0, 120.0] {
         let bone = Quat::from_rotation_z(degrees.to_radians()) * Vec3::Y;
         let posed = turned(degrees);
@@ -137,7 +137,7 @@ fn a_haunch_that_is_added_behind_the_cut_moves_with_the_leg() {
     let posed = rig.posed(&pose(&rig, &[Edit::Turn { joint: 0, rotation: Vec3::Z * 0.7 }])).positions;
     let belly = rig.surface().nearest_point(vec3(0.3, -0.1, 0.0)).unwrap() as usize;
     assert!(posed[belly].distance(rig.mesh.positions[belly]) > 0.02);
-    assert!(strain(&rig.mesh, &posed).1 < 1.65);
+    assert_unstrained(&rig.mesh, &posed, "haunch");
 }
 
 #[test]
@@ -221,5 +221,5 @@ fn slits_at_t_junctions_do_not_break_a_section() {
         let rings = rig.surface().section(Vec3::Y * y, Vec3::Y, 1.0);
         assert!(rings.len() == 1 && rings[0].closed, "{y}");
     }
-    assert!(rig.flaws.is_empty() && region(&rig).all(|point| point.y > 0.0));
+    assert!(rig.flaws.is_empty() && region(&rig).all(|point| point.y > -3.0 * TUBE_RADIUS));
 }

@@ -1,5 +1,6 @@
 //! The tests that go through withy's public interfaces. They are one program, so that it links once.
 
+mod bodies;
 mod cli;
 mod dirty;
 mod editor;
@@ -15,6 +16,7 @@ mod panels;
 mod plants;
 mod projects;
 mod properties;
+mod skins;
 mod support;
 mod trial;
 mod twins;

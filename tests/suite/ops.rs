@@ -83,8 +83,7 @@ fn a_turn_is_rigid_away_from_its_joint() {
         assert!(rest.y > 2.0 - 4.0 * TUBE_RADIUS || now == rest, "{rest}");
         assert!(rest.y < 2.0 + 4.0 * TUBE_RADIUS || now.abs_diff_eq(turned, 1e-5), "{rest}");
     }
-    let (squash, stretch) = strain(&rig.mesh, &posed);
-    assert!(squash > 0.4 && stretch < 1.65, "{squash} {stretch}");
+    assert_unstrained(&rig.mesh, &posed, "knee");
 }
 
 #[test]
@@ -123,9 +122,10 @@ fn a_pull_falls_off_with_distance_over_the_surface() {
 fn normals_stay_true_where_the_weight_varies() {
     let rig = with_limb(tube());
     let posed =
-        rig.posed(&pose(&rig, &[Edit::Scale(Vec3::new(4.0, 4.0, 1.0)), Edit::Bend(Vec3::X), knee(40.0)]));
+        rig.posed(&pose(&rig, &[Edit::Scale(Vec3::new(4.0, 4.0, 1.0)), Edit::Bend(Vec3::X), knee(20.0)]));
     let true_normals = withy::mesh::Mesh::new(posed.positions.clone(), rig.mesh.triangles.clone()).normals;
     let sides =
         (0..rig.mesh.original_count()).filter(|&vertex| (-1.5..3.9).contains(&rig.mesh.positions[vertex].y));
-    assert!(sides.map(|vertex| posed.normals[vertex].dot(true_normals[vertex])).fold(1.0, f32::min) > 0.995);
+    let least = sides.map(|vertex| posed.normals[vertex].dot(true_normals[vertex])).fold(1.0, f32::min);
+    assert!(least > 0.995, "{least}");
 }

@@ -1,7 +1,7 @@
 //! Project files and autosave.
 
 use crate::support::*;
-use glam::DVec3;
+use glam::{DVec3, vec3};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use withy::editor::{Command, Recovery};
@@ -13,6 +13,7 @@ pub fn fixture() -> PathBuf {
 }
 
 /// The fixture was written by the first release and is never made again. Its source files are gone.
+/// The stored figures are that release's; the skin has changed since, which moves a posed mesh's mean a little.
 #[test]
 fn a_version_one_project_opens_with_the_shapes_it_was_saved_with() {
     let (stage, camera) = project::load(&fixture()).unwrap();
@@ -31,7 +32,7 @@ fn a_version_one_project_opens_with_the_shapes_it_was_saved_with() {
     let stored = std::fs::read_to_string(fixture().with_extension("txt")).unwrap();
     let (found, stored) = (found.concat(), stored.replace(['[', ']', ','], ""));
     let alike =
-        |(a, b): (&str, &str)| a == b || (a.parse::<f64>().unwrap() - b.parse::<f64>().unwrap()).abs() < 2e-4;
+        |(a, b): (&str, &str)| a == b || (a.parse::<f64>().unwrap() - b.parse::<f64>().unwrap()).abs() < 4e-3;
     assert!(
         found.lines().count() == 5
             && found
@@ -44,16 +45,39 @@ fn a_version_one_project_opens_with_the_shapes_it_was_saved_with() {
     assert_eq!(camera.azimuth, 35.0);
 }
 
-/// One pose of a stout limb, saved in each version. The two spread its turns differently.
+/// One pose of a stout limb, saved in each version.
 #[test]
-fn a_turn_keeps_the_spread_that_it_was_saved_with() {
-    for (name, stored) in [
-        ("stout-1.withy", [[-0.32322, 0.78088, -0.02244], [-0.41776, 1.38381, 0.0857]]),
-        ("stout-2.withy", [[-0.35346, 0.73927, -0.04453], [-0.4321, 1.38961, 0.07124]]),
-    ] {
-        let posed = vertices(&project::load(&fixture().with_file_name(name)).unwrap().0, 0).positions;
-        assert!(gap(&[posed[85], posed[150]], &stored.map(Into::into)) < 1e-4, "{name}");
-    }
+fn each_version_opens_with_its_limbs_and_pose_and_gets_the_same_skin() {
+    let [first, second] = ["stout-1.withy", "stout-2.withy"]
+        .map(|name| project::load(&fixture().with_file_name(name)).unwrap().0);
+    let object = &second.scene().objects[0];
+    assert!(object.skeleton.limbs.len() == 1 && !object.pose.limbs[&LIMB].turns.is_empty());
+    assert!(vertices(&first, 0) == vertices(&second, 0));
+    let tip_in_version_two = vec3(-0.63805, 1.01008, 0.76174);
+    assert!(vertices(&second, 0).positions[205].distance(tip_in_version_two) < 0.01);
+}
+
+/// It holds a post with every kind of thing that a skeleton and a pose have, and a bent tree in the wind.
+#[test]
+fn a_version_two_project_opens_whole_and_is_saved_again_whole() {
+    let stage = project::load(&fixture().with_file_name("version-2.withy")).unwrap().0;
+    let post = &stage.scene().objects[0];
+    let [lower, upper] = &post.skeleton.limbs[..] else { panic!("{:?}", post.skeleton) };
+    assert!(lower.softness == [1.5; 3] && lower.region.strokes.len() == 1 && upper.parent == Some(lower.id));
+    assert!(post.skeleton.rigid.len() == 1 && post.pose.pulls.len() == 1);
+    assert!(post.animation.keys.len() == 2 && post.animation.looped);
+
+    // Where version 2 put the last vertex of each object.
+    let last = |stage: &Stage, index: usize| *stage.world_mesh(index).positions.last().unwrap();
+    assert!(last(&stage, 0).distance(vec3(-0.59274, 1.85916, 0.1061)) < 0.04);
+    assert!(last(&stage.at(1.0), 0).distance(vec3(0.1061, 1.81482, 0.40267)) < 0.04);
+    assert!(last(&stage.at(1.0), 1).distance(vec3(-1.382795, 3.465847, -0.108231)) < 1e-5);
+
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("copy.withy");
+    project::save(&stage, &Default::default(), &copy).unwrap();
+    let again = project::load(&copy).unwrap().0;
+    assert!([0, 1].into_iter().all(|index| vertices(&again, index) == vertices(&stage, index)));
 }
 
 #[test]

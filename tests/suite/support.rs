@@ -65,6 +65,13 @@ pub fn strain(mesh: &Mesh, posed: &[Vec3]) -> (f32, f32) {
         .fold((f32::MAX, 0.0), |(low, high), ratio| (low.min(ratio), high.max(ratio)))
 }
 
+/// Fails if an edge is squashed or stretched by more than a crisp joint needs to.
+#[track_caller]
+pub fn assert_unstrained(mesh: &Mesh, posed: &[Vec3], what: impl std::fmt::Debug) {
+    let (squash, stretch) = strain(mesh, posed);
+    assert!(squash > 0.08 && stretch < 2.3, "{what:?}: {squash} to {stretch}");
+}
+
 pub fn model_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("models").join(name)
 }

@@ -62,6 +62,12 @@ fn the_deformers_agree_on_a_limb_with_many_vertices() {
 }
 
 #[test]
+fn the_deformers_agree_on_a_crouching_figure() {
+    let stage = crate::bodies::person(&crate::bodies::crouch());
+    check_deformers(&stage, &mut GpuDeformer::new(&Gpu::shared().unwrap(), stage.rig(0).clone()).unwrap());
+}
+
+#[test]
 fn the_deformers_agree_on_a_tree_in_the_wind() {
     let mut tree = sapling();
     tree.pose.wind = Wind { strength: 2.0, seconds: 1.3 };

@@ -15,6 +15,15 @@ const ON_PLANE_MISFIT: f32 = 0.06;
 const SIDES: [[&str; 2]; 4] = [["left", "right"], ["Left", "Right"], [".L", ".R"], ["_L", "_R"]];
 
 impl Skeleton {
+    /// The plane between a figure's left and right. One that is alike in front and behind has a second plane
+    /// of symmetry, in which all its limbs lie.
+    pub fn mirror_plane(&self, surface: &Surface) -> Plane {
+        let planes = surface.symmetries();
+        let parts_limbs =
+            |&&plane: &&Plane| self.limbs.iter().any(|limb| self.twin_of(limb.id, plane) != Some(limb.id));
+        *planes.iter().find(parts_limbs).unwrap_or(&planes[0])
+    }
+
     /// Adds a limb's twin, where the mesh has it. None if the mesh has nothing like the limb on its other side.
     pub fn mirror_limb(&mut self, id: LimbId, surface: &Surface, plane: Plane) -> Option<LimbId> {
         let mut twin = self.limb(id)?.clone();

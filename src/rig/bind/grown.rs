@@ -82,7 +82,7 @@ impl Rig {
         };
         let place = |vertex: usize| {
             let influences = self.skin.influences_of(vertex);
-            let branch = influences.iter().find_map(|influence| self.bones[influence.bone() as usize].limb());
+            let branch = self.limb_at(vertex as u32);
             let is_wood = influences[0].arc_gradient() != Vec3A::ZERO;
             Place { branch: branch.unwrap_or(0) as u32, arc: influences[0].arc, is_wood: is_wood.into() }
         };
@@ -102,7 +102,9 @@ impl Rig {
                 None => Share::alone(Bone::ROOT, 0.0),
             };
             points.clear();
-            points.extend(branch.joints.iter().map(|&(point, _)| point));
+            // Rounded as they are when they are stored, so that a saved plant opens with the same bits.
+            let root = branch.joints[0].0;
+            points.extend(branch.joints.iter().map(|&(point, _)| root + (point - root)));
             armature.add_limb(branch.id, &points, |joint| branch.joints[joint].1, seat).sway = branch.sway;
         }
         let skin = Skin::new(places.len(), |(), vertex, list| {

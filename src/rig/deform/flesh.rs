@@ -3,7 +3,7 @@
 //! Both nudge a vertex before its bone carries it, so the weights stay as they are in every pose.
 //! `shaders/deform.wgsl` is this file's twin.
 
-use super::blend::{Part, Patch};
+use super::blend::Part;
 use super::lanes::{Numbers, Vectors};
 use crate::rig::Armature;
 use bytemuck::{Pod, Zeroable};
@@ -66,15 +66,17 @@ impl Flesh {
         }
     }
 
-    /// Swells the skin that the bone after the joint shares with those before it. `slopes` are of its weight.
+    /// Swells the skin that the bone after the joint shares with those before it.
     #[inline(always)]
-    pub fn swell<S: Simd>(&self, patch: &mut Patch<S>, give: Numbers<S>, slopes: [Numbers<S>; 2]) {
+    pub fn swell<S: Simd>(&self, part: &mut Part<S>, give: Numbers<S>) {
+        let patch = &mut part.patch;
         let from_center = patch.position - Vectors::splat(give.simd, self.center);
         let share = give * self.swelling;
         patch.position = from_center.mul_add(share, patch.position);
-        for (tangent, slope) in patch.tangents.iter_mut().zip(slopes) {
-            // What stays behind falls as the weight rises.
-            *tangent = from_center.mul_add(slope * -self.swelling, *tangent * (share + 1.0));
+        // What stays behind falls as the weight rises, as far as the other bones are behind and not beyond.
+        let falling = -share / (-part.weight + 1.0).max(give).max(1e-6);
+        for (tangent, slope) in patch.tangents.iter_mut().zip(part.slopes) {
+            *tangent = from_center.mul_add(slope * falling, *tangent * (share + 1.0));
         }
     }
 

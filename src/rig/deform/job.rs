@@ -116,7 +116,7 @@ impl Job<'_> {
         let weight = Numbers::load_array_ref(simd, &row.weight);
         let mut part = Part { patch, rotation, weight, slopes, creased: Numbers::splat(simd, 0.0) };
         if let Some(head) = self.bones.flesh_at(bone) {
-            head.swell(&mut part.patch, Numbers::load_array_ref(simd, &row.give), slopes);
+            head.swell(&mut part, Numbers::load_array_ref(simd, &row.give));
             head.crease(&mut part, crease.max(0.0), 1.0);
         }
         if let Some(tail) = self.bones.flesh_at(bone + 1) {
