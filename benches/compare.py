@@ -94,7 +94,8 @@ def compare_posing(source: Path, pose: Path, level: int, folder: Path, tools: Pa
     row("Plain orbit frame, wgpu", own["frame_gpu_ms"], "F3D", frames[0])
     row("Plain orbit frame, CPU rasterizer", own["frame_cpu_ms"], "F3D", frames[0])
     print(
-        f"\nA pick takes {own['pick_ms']} ms. Posing the OBJ peaks at {peak:.0f} MB. The shader moves "
+        f"\nA moved joint is bound and posed in {rounded(own['rebind_ms'])} ms. "
+        f"A pick takes {own['pick_ms']} ms. Posing the OBJ peaks at {peak:.0f} MB. The shader moves "
         f"{whole['deform_gb_per_s']} GB/s, and a buffer copy {whole['copy_gb_per_s']} GB/s."
     )
 

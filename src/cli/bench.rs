@@ -25,7 +25,9 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
         bail!("{} moves nothing, so there is no pose to time", pose.display());
     }
     // A new rig has no welding, adjacency or hierarchy yet, so each run pays for them.
-    let (bind_ms, _) = repeated(5, |_| Rig::new(rig.mesh.clone()).bind(&object.skeleton))?;
+    let (bind_ms, _) = repeated(9, |_| Rig::new(rig.mesh.clone()).bind(&object.skeleton))?;
+
+    let (rebind_ms, _) = repeated(5, |_| Ok(Arc::new(rig.bind(&object.skeleton)?).posed(&object.pose)))?;
 
     let mut view = View { camera: Camera::default(), size: Vec2::new(1280.0, 720.0) };
     view.camera.frame(&stage.outline(), view.size.x / view.size.y);
@@ -49,7 +51,7 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     let mut report = json!({
         "adapter": null, "pose_gpu_ms": null, "frame_gpu_ms": null, "frame_ms": frame_cpu_ms,
         "triangles": rig.mesh.triangles.len(), "posed_vertices": stale_vertices(rig, &object.pose).count(),
-        "load_ms": load_ms, "bind_ms": bind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
+        "load_ms": load_ms, "bind_ms": bind_ms, "rebind_ms": rebind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
     });
     match (device != Device::Cpu).then(Gpu::new) {
         Some(Ok(gpu)) => {

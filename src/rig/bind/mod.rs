@@ -12,7 +12,7 @@
 //! | `conduction`, `fading`, `ramps`, `heat` | The weights that blend from one owner to the next |
 //! | `loose` | What carries props, plates and hair |
 //! | `volume` | How each joint keeps its volume |
-//! | `transfer`, `marks`, `influences` | The same on the mesh itself, with the user's marks kept exactly |
+//! | `vicinity`, `transfer`, `marks`, `influences` | The same on the mesh itself, with the user's marks kept exactly |
 //!
 //! `grown` and `given` make the same kind of skin from what a plant or a file already knows.
 
@@ -53,6 +53,8 @@ use rayon::prelude::*;
 use survey::Survey;
 use territory::Territories;
 use transfer::Transfer;
+use vicinity::Vicinities;
+use weights::Hold;
 
 /// Something that is amiss with a limb.
 #[derive(Clone, Debug)]
@@ -105,18 +107,15 @@ impl Rig {
         let joint_pairs = skeleton.limbs.iter().flat_map(|limb| limb.joints.windows(2));
         let segments: Vec<Segment> = joint_pairs.map(|pair| Segment::new(pair[0], pair[1])).collect();
         let proxy = Proxy::new(surface, &segments);
-        let surveys = skeleton.limbs.par_iter().map(|limb| Survey::new(surface, &proxy, limb)).collect();
-        let figure = hierarchy::arrange(surface, &proxy, surveys)?;
-
-        let mut shells = Shells::new(&figure);
-        let territories = Territories::new(&figure, &shells);
-        shells.release_unclaimed(&figure, &territories.owners);
-        let conduction = Conduction::new(&figure, &shells, &territories.owners);
-        let mut at_nodes = ramps::across(&figure, &territories, &conduction);
-        let is_rigid = shells.stiffen(&figure, &territories, &mut at_nodes);
-
+        let surveyed = || -> Result<_> {
+            let surveys = skeleton.limbs.par_iter().map(|limb| Survey::new(surface, &proxy, limb)).collect();
+            let figure = hierarchy::arrange(surface, &proxy, surveys)?;
+            Ok((holds_at_nodes(&figure), figure))
+        };
+        let (surveyed, vicinities) = rayon::join(surveyed, || Vicinities::new(&proxy));
+        let ((at_nodes, is_rigid), figure) = surveyed?;
         let (transfer, lopsidedness) = rayon::join(
-            || Transfer::new(&proxy, &at_nodes, &is_rigid),
+            || Transfer::new(&proxy, &vicinities, &at_nodes, &is_rigid),
             || volume::lopsidedness(&figure, &at_nodes),
         );
         let marked = Marked::new(&figure, &transfer, &skeleton.rigid);
@@ -130,4 +129,15 @@ impl Rig {
         armature.bones.iter_mut().zip(lopsidedness).for_each(|(bone, found)| bone.lopsidedness = found);
         Ok(Self { flaws, rigid, ..self.with(armature, skin) })
     }
+}
+
+/// How each node follows the bones, and whether it does so rigidly.
+fn holds_at_nodes(figure: &Figure) -> (Vec<Hold>, Vec<bool>) {
+    let mut shells = Shells::new(figure);
+    let territories = Territories::new(figure, &shells);
+    shells.release_unclaimed(figure, &territories.owners);
+    let conduction = Conduction::new(figure, &shells, &territories.owners);
+    let mut holds = ramps::across(figure, &territories, &conduction);
+    let is_rigid = shells.stiffen(figure, &territories, &mut holds);
+    (holds, is_rigid)
 }

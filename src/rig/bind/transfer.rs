@@ -6,7 +6,7 @@
 
 use super::heat;
 use super::proxy::Proxy;
-use super::vicinity::{self, Near, reach};
+use super::vicinity::{Near, Vicinities, reach};
 use super::weights::{Hold, MOST_BONES, Sample, Sloped, Weights};
 use glam::{Mat3, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
@@ -70,21 +70,18 @@ pub struct Scratch {
 
 impl<'a> Transfer<'a> {
     /// `at_nodes` has heats for weights.
-    pub fn new(proxy: &'a Proxy, at_nodes: &[Hold], is_rigid: &[bool]) -> Self {
-        let fitted = |node: u32| {
-            let vicinity = vicinity::around(proxy, node);
-            (fit(proxy, at_nodes, node, &vicinity), vicinity)
-        };
-        let (fits, vicinities): (Vec<Vec<Fit>>, Vec<Vec<Near>>) =
-            proxy.graph.nodes().into_par_iter().map(fitted).unzip();
-        let patch = |(node, vicinity): (u32, Vec<Near>)| {
+    pub fn new(proxy: &'a Proxy, vicinities: &Vicinities, at_nodes: &[Hold], is_rigid: &[bool]) -> Self {
+        let nodes = || proxy.graph.nodes().into_par_iter();
+        let fits: Vec<Vec<Fit>> =
+            nodes().map(|node| fit(proxy, at_nodes, node, vicinities.of(node))).collect();
+        let patch = |node: u32| {
             let Hold { weights, to_anchor } = at_nodes[node as usize];
             match is_rigid[node as usize] {
                 true => Patch::Rigid { bone: weights.bones[0], anchor: proxy.position(node) + to_anchor },
-                false => Patch::new(proxy, &fits, node, &vicinity),
+                false => Patch::new(proxy, &fits, node, vicinities.of(node)),
             }
         };
-        Self { proxy, patches: proxy.graph.nodes().into_par_iter().zip(vicinities).map(patch).collect() }
+        Self { proxy, patches: nodes().map(patch).collect() }
     }
 
     /// At a `point` of the mesh, which is at `position`. One that no triangle uses follows the root.
