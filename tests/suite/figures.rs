@@ -202,6 +202,18 @@ fn two_points_take_a_big_head_by_its_neck_and_leave_the_forelegs() {
 }
 
 #[test]
+fn a_big_head_nods_without_denting_the_back() {
+    let (body, neck) =
+        (([0.2, -0.08, 0.0], [0.7, -0.08, 0.0], 0.37), ([0.05, 0.05, 0.0], [-0.2, 0.45, 0.0], 0.22));
+    let head = [([-0.2, 0.5, 0.0], [-0.22, 0.55, 0.0], 0.29), ([-0.25, 0.45, 0.0], [-0.45, 0.33, 0.0], 0.22)];
+    let joints = [vec3(-0.06, 0.2, 0.0), vec3(-0.24, 0.42, 0.0), vec3(-0.58, 0.27, 0.0)];
+    let rig = bound(figure(0.025, &[body, neck, head[0], head[1]]), &[&joints]);
+    let posed = rig.posed(&pose(&rig, &[knee(-40.0)])).positions;
+    let on_body = rig.mesh.positions.iter().zip(posed).filter(|(rest, _)| rest.x > 0.3 || rest.y < -0.1);
+    assert!(on_body.into_iter().all(|(rest, now)| rest.distance(now) < 0.005));
+}
+
+#[test]
 fn slits_at_t_junctions_do_not_break_a_section() {
     let path: Vec<Vec3> = (0..=12).map(|ring| Vec3::Y * (ring as f32 / 2.0 - 2.03)).collect();
     let whole = shapes::tube(&path, TUBE_RADIUS, 16);

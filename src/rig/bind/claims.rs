@@ -142,7 +142,10 @@ impl<'a> Judge<'a> {
             // The inner wall of a sleeve faces its own bone.
             let is_sleeve =
                 survey.wrapping_shells.contains(&skin.shell) && !survey.flooded_shells.contains(&skin.shell);
-            let is_behind = nth == 0 && along < -BEHIND_RADII * thickness.radius;
+            // A later bone's sections may run back through the body, as a muzzle's do, and make it look stout.
+            let base = figure.segments[bone as usize - nth];
+            let is_behind = (nth == 0 || !is_sleeve)
+                && base.along(skin.position) < -BEHIND_RADII * survey.thickness_at(0.0).radius;
             // Past the cut, the flood has found all that the limb has of its own shell.
             let is_passed_over =
                 survey.flooded_shells.contains(&skin.shell) && arc > survey.cut + thickness.girth;
