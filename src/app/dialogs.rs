@@ -19,12 +19,15 @@ pub enum Dialog {
     Help,
 }
 
-const GESTURES: [(&str, &str); 16] = [
+const GESTURES: [(&str, &str); 19] = [
     ("Drag a handle; anywhere else", "edits; orbits"),
     ("Right, middle or Shift+drag", "pans"),
     ("Wheel, pinch", "zooms toward the pointer"),
     ("Double-click", "orbits around that point from now on"),
     ("J, clicks from root to tip, Enter", "makes a limb; Backspace drops the last joint"),
+    ("M; Shift+M", "mirrors a limb; gives its pose to its twin"),
+    ("E; Q", "moves joints; goes back to posing"),
+    ("Drag the diamond", "moves the whole figure"),
     ("Drag a joint", "reaches; a selected joint has rings that turn it"),
     ("Ctrl while turning", "goes in steps of 15°"),
     ("Hold C", "compares with the rest pose"),

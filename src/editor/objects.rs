@@ -124,7 +124,13 @@ impl Editor {
         let others = self.stage.visible().filter(|(other, _)| other.id != object.id);
         let level = others.map(|(other, rig)| self.foot(other, rig).y).reduce(f32::min).unwrap_or(0.0);
         let height = self.ground_under(from, |other| other.id != object.id).map_or(level, |ground| ground.y);
-        self.change_object(|object| object.placement.position.y += height - from.y);
+        // What a pose has lifted, the root brings down: so it can be keyed, and the floor stays where it is.
+        let has_root = object.takes_limbs() && !rig.limbs.is_empty() && !object.pose.is_rest();
+        let lifted = if has_root { from.y - object.rest_level(&rig) } else { 0.0 };
+        self.change_object(|object| {
+            object.pose.root.shift -= object.world_from_model().inverse().transform_vector3(Vec3::Y * lifted);
+            object.placement.position.y += height - from.y + lifted;
+        });
     }
 
     /// The place on the ground that is nearest to `wish` and, if any is, has `room` around it.

@@ -127,10 +127,14 @@ impl Editor {
     }
 }
 
+/// The tint fades out where the limb has less hold on the skin than this.
+const FULL_TINT: f32 = 0.3;
+
 fn marks(rig: &Rig, limb: usize, joint: Option<usize>) -> Vec<[u8; 4]> {
     let mut marks = vec![[0; 4]; rig.mesh.positions.len()];
-    rig.weights(limb, joint)
-        .for_each(|(vertex, weight)| marks[vertex as usize] = [(weight * 255.0) as u8, 255, 0, 0]);
+    for ((vertex, weight), (_, hold)) in rig.weights(limb, joint).zip(rig.weights(limb, Some(0))) {
+        marks[vertex as usize] = [(weight * 255.0) as u8, (hold / FULL_TINT * 255.0) as u8, 0, 0];
+    }
     let flaws = rig.flaws.iter().filter(|flaw| flaw.limb == rig.limbs[limb].id);
     let bridge =
         flaws.flat_map(|flaw| if let FlawKind::Fused(points) = &flaw.kind { &points[..] } else { &[] });

@@ -39,7 +39,7 @@ impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(
             f,
-            "the skin has {} bones, and is within {:.2}% of the model's size of withy's own pose",
+            "the skin has {} bones; it differs from withy's own by at most {:.2}% of the model's size",
             self.bones,
             100.0 * self.skin_error
         )

@@ -44,7 +44,7 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(view: &View, bounds: Bounds, stage_from_world: Affine3A, look: &Look) -> Self {
+    fn new(view: &View, bounds: Bounds, floor: f32, stage_from_world: Affine3A, look: &Look) -> Self {
         let (lights, size) = (Lights::new(&view.camera), bounds.size());
         let mut staged = *view;
         (staged.camera.target, staged.camera.distance) =
@@ -68,7 +68,7 @@ impl Frame {
             shadow_from_stage,
             eye: if camera.orthographic { (-staged.forward()).extend(0.0) } else { camera.eye().extend(1.0) },
             to_sun: lights.to_sun,
-            ground_height: (bounds.min.y - bounds.center().y) / size,
+            ground_height: (floor - bounds.center().y) / size,
             to_headlight: lights.to_headlight,
             grid_step: if look.grid { step / size } else { 0.0 },
             sun: Lights::SUN,
@@ -140,7 +140,7 @@ impl Renderer {
         gpu.queue.write_buffer(
             frame,
             0,
-            bytemuck::bytes_of(&Frame::new(view, bounds, stage_from_world, look)),
+            bytemuck::bytes_of(&Frame::new(view, bounds, stage.floor(), stage_from_world, look)),
         );
 
         let mut run = |pass: &mut wgpu::RenderPass, kind: Pass, frame: &wgpu::BindGroup| {

@@ -215,6 +215,18 @@ impl Object {
         rig.mesh.bounds_at(&positions)
     }
 
+    /// The height, in the world, of its lowest point as it is placed but not posed.
+    pub fn rest_level(&self, rig: &Rig) -> f32 {
+        let world_from_model = self.world_from_model();
+        let up = Vec3::from(world_from_model.matrix3.row(1));
+        // Unless it is tilted its box tells, with no pass over the vertices.
+        if up.abs().max_element() > (1.0 - 1e-6) * up.length() || rig.mesh.positions.is_empty() {
+            return rig.bounds().transformed(world_from_model).min.y;
+        }
+        let heights = rig.mesh.positions.par_iter().map(|&position| up.dot(position));
+        heights.reduce(|| f32::INFINITY, f32::min) + world_from_model.translation.y
+    }
+
     /// What a limb is called. A plant's limbs are named after their ids.
     pub fn limb_name(&self, id: LimbId) -> String {
         match self.skeleton.limb(id) {

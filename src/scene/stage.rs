@@ -113,6 +113,12 @@ impl Stage {
         self
     }
 
+    /// The height at which the floor is drawn. No pose moves it.
+    pub fn floor(&self) -> f32 {
+        let levels = self.visible().map(|(object, rig)| object.rest_level(rig));
+        levels.filter(|level| level.is_finite()).reduce(f32::min).unwrap_or(0.0)
+    }
+
     /// The box, in the world, around the visible objects as they are posed.
     pub fn posed_bounds(&self) -> Bounds {
         self.visible().map(|(object, rig)| object.posed_bounds(rig)).fold(Bounds::EMPTY, Bounds::union)

@@ -235,7 +235,7 @@ fn ground_and_height_go_by_the_figure_as_it_is_posed_and_turned() {
     let mut hands = Hands::on(Stage::of(scene.objects.remove(0)).unwrap());
     hands.press_key(Command::Ground);
     let lowest = hands.stage().world_mesh(0).positions.iter().map(|at| at.y).fold(f32::MAX, f32::min);
-    assert!(lowest.abs() < 1e-4, "{lowest}");
+    assert!(lowest.abs() < 1e-4 && hands.stage().floor().abs() < 1e-4, "{lowest}");
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("small.obj");
@@ -258,6 +258,31 @@ fn a_leg_is_mirrored_into_the_other_leg_even_if_that_has_stepped_forward() {
             hands.scene().objects[0].skeleton.named("leg.R").unwrap_or_else(|| panic!("{:?}", hands.notices));
         assert!(twin.joints[2].distance(ANKLE * ACROSS + Vec3::Z * stride) < 0.05, "{stride}: {twin:?}");
     }
+}
+
+fn reached(limbs: &str, limb: &str, to: Vec3) -> Vec<Vec3> {
+    let reach = format!("[[edit]]\nlimb = '{limb}'\nop = 'reach'\nto = {to}\n");
+    let stage = pose_file::apply(&BARE, 0, &format!("{limbs}{reach}")).unwrap();
+    let (object, rig) = stage.objects().next().unwrap();
+    let index = rig.index_of(object.skeleton.named(limb).unwrap().id).unwrap();
+    let bones = PosedBones::new(rig, &object.pose);
+    (0..rig.limbs[index].joints.len()).map(|joint| bones.joint(rig, index, joint).0).collect()
+}
+
+#[test]
+fn a_knee_that_was_clicked_a_little_askew_folds_straight_ahead() {
+    let leg = limb("leg", &[HIP, KNEE + vec3(-0.008, 0.0, 0.02), ANKLE], "");
+    let knee = reached(&leg, "leg", vec3(0.13, 0.6, 0.0))[1];
+    assert!(knee.z > 0.3 && (knee.x - 0.12).abs() < 0.03, "{knee}");
+}
+
+#[test]
+fn a_spine_with_a_hollow_back_bows_forward_when_it_is_pulled_forward() {
+    let spine =
+        [vec3(0.0, 1.02, 0.03), vec3(0.0, 1.17, 0.04), vec3(0.0, 1.31, 0.005), vec3(0.0, 1.45, -0.01)];
+    let joints = reached(&(limb("spine", &spine, "") + &neck()), "spine", vec3(0.0, 1.28, 0.3));
+    let leans: Vec<f32> = joints.windows(2).map(|bone| (bone[1] - bone[0]).angle_between(Vec3::Y)).collect();
+    assert!(joints[3].distance(vec3(0.0, 1.28, 0.3)) < 1e-3 && leans.is_sorted(), "{leans:?}");
 }
 
 #[test]

@@ -10,6 +10,11 @@ use glam::{Quat, Vec3};
 
 /// A joint bent by less than this, in radians, has no side of its own.
 const STRAIGHT: f32 = 0.06;
+/// A bend under this is partly the slip of a click. It folds about a model's axis that is within this cosine of its own.
+const SLIGHT: f32 = 0.35;
+const NEARLY_SQUARE: f32 = 0.8;
+/// A trunk's bones are under this many radii long.
+const TRUNK_RADII: f32 = 2.2;
 /// No joint is folded further than this.
 const TIGHTEST: f32 = 3.0;
 
@@ -25,11 +30,12 @@ pub fn solve(rig: &Rig, pose: &Pose, index: usize, joint: usize, to: Vec3, pole:
         let (points, axes): (Vec<Vec3>, Vec<Quat>) =
             (0..=joint).map(|j| bones.joint_from_root(rig, index, j)).unzip();
         let mut chain = Chain { turns: vec![Quat::IDENTITY; joint], points };
+        let is_trunk = is_trunk(rig, index);
         let target = local(to);
-        if joint > 3 && round == 0 {
+        if (joint > 3 || is_trunk) && round == 0 {
             chain.lean(target);
         }
-        chain.span(target);
+        chain.span(target, &axes, is_trunk);
         chain.swing(target, pole.map(local));
         for (j, turn) in chain.turns.into_iter().enumerate().filter(|(_, turn)| turn.is_finite()) {
             posed.turn(j, axes[j].conjugate() * turn * axes[j]);
@@ -38,6 +44,23 @@ pub fn solve(rig: &Rig, pose: &Pose, index: usize, joint: usize, to: Vec3, pole:
         pose.set_limb(id, posed.clone());
     }
     posed
+}
+
+/// Whether a limb is stout and carries others. It has no knee, and bows the way that it is pulled.
+fn is_trunk(rig: &Rig, index: usize) -> bool {
+    let limb = &rig.limbs[index];
+    let line = rig.center_line(index);
+    let girth: f32 = line.0[..limb.bones.len()].iter().map(|joint| joint.radius).sum();
+    limb.sway == 0.0 && limb.carries.end > limb.bones.end && line.length() < TRUNK_RADII * girth
+}
+
+/// The axis about which a joint that has this `bend` folds further. `axes` is how the model has turned there.
+fn hinge_axis(bend: Vec3, bone: Vec3, axes: Quat) -> Vec3 {
+    let own = bend.normalize();
+    let squared =
+        Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).map(|axis| (axes * axis).reject_from(bone));
+    let mut near = squared.filter(|axis| bend.length() < SLIGHT && axis.dot(own) > NEARLY_SQUARE);
+    near.next().map_or(own, Vec3::normalize)
 }
 
 /// Joints where they started, and a further turn at each, about axes that ride on the turns before.
@@ -83,7 +106,7 @@ impl Chain {
     }
 
     /// Folds or opens the chain until its end is as far from the root as `target` is.
-    fn span(&mut self, target: Vec3) {
+    fn span(&mut self, target: Vec3, axes: &[Quat], is_trunk: bool) {
         let (count, wanted) = (self.turns.len(), target.distance(self.points[0]));
         let points: Vec<Vec3> = self.placed().into_iter().map(|placed| placed.0).collect();
         let bone = |j: usize| points[j + 1] - points[j];
@@ -109,7 +132,7 @@ impl Chain {
         let opens = wanted > self.span_vector().length();
         let full_change = |j: usize| match bend(j) {
             bend if opens => -bend,
-            bend if count > 3 || bend.length() < STRAIGHT => {
+            bend if count > 3 || is_trunk || bend.length() < STRAIGHT => {
                 side * (TIGHTEST - bend.length()) * leverage(j) / strongest
             }
             bend => {
@@ -119,7 +142,8 @@ impl Chain {
                 } else {
                     1.0
                 };
-                bend.normalize() * (TIGHTEST - bend.length()).max(0.0) * share * leverage(j) / strongest
+                let room = (TIGHTEST - bend.length()).max(0.0);
+                hinge_axis(bend, bone(j), axes[j]) * room * share * leverage(j) / strongest
             }
         };
         let changes: Vec<Vec3> = (0..count).map(full_change).collect();
