@@ -18,6 +18,7 @@ const ANKLE: Vec3 = vec3(0.16, 0.07, 0.0);
 const SHOULDER: Vec3 = vec3(0.17, 1.42, 0.0);
 const ELBOW: Vec3 = vec3(0.44, 1.32, 0.0);
 const WRIST: Vec3 = vec3(0.7, 1.22, 0.0);
+const SPINE: [Vec3; 3] = [vec3(0.0, 1.02, 0.0), vec3(0.0, 1.22, 0.0), vec3(0.0, 1.45, 0.0)];
 const NECK: Vec3 = vec3(0.0, 1.5, 0.0);
 const SKULL: Vec3 = vec3(0.0, 1.61, 0.0);
 const ACROSS: Vec3 = vec3(-1.0, 1.0, 1.0);
@@ -61,7 +62,7 @@ fn limbs(on_arms: &str) -> String {
         limb(&format!("arm.{name}"), &[SHOULDER, ELBOW, WRIST].map(|joint| joint * side), on_arms)
             + &limb(&format!("leg.{name}"), &[HIP, KNEE, ANKLE].map(|joint| joint * side), "")
     };
-    let spine = limb("spine", &[1.02, 1.22, 1.45].map(|y| Vec3::Y * y), "");
+    let spine = limb("spine", &SPINE, "");
     [side("L", Vec3::ONE), side("R", ACROSS), spine, neck()].concat()
 }
 
@@ -176,12 +177,12 @@ fn a_head_that_is_marked_rigid_turns_the_whole_way() {
 
 #[test]
 fn a_raised_leg_leaves_the_other_and_the_chest_alone() {
-    let stage = person(&turn("leg.L", 0, Vec3::X, -90.0));
-    assert!(
-        moves(&stage)
-            .filter(|(rest, _)| (rest.x < 0.0 && rest.y < 0.7) || rest.y > 1.25)
-            .all(|(rest, now)| rest == now)
-    );
+    let half_rigged = limb("spine", &SPINE, "") + &limb("leg.L", &[HIP, KNEE, ANKLE], "");
+    for limbs in [limbs(""), half_rigged] {
+        let stage = pose_file::apply(&BARE, 0, &(limbs + &turn("leg.L", 0, Vec3::X, -90.0))).unwrap();
+        let mut others = moves(&stage).filter(|(rest, _)| (rest.x < 0.0 && rest.y < 0.7) || rest.y > 1.25);
+        assert!(others.all(|(rest, now)| rest == now));
+    }
 }
 
 #[test]

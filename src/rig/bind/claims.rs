@@ -25,6 +25,8 @@ const INTRUSION: f32 = 0.2;
 /// or this many radii behind its root.
 const HUGGING_GIRTHS: f32 = 1.2;
 const BEHIND_RADII: f32 = 0.05;
+/// Beside a trunk it may claim this many girths of what is in no region. Further off is a twin that has no bones yet.
+const FLANKING_GIRTHS: f32 = 1.6;
 /// A limb has a trunk if its root is within this many girths of a stouter one.
 const TRUNK_GIRTHS: f32 = 1.5;
 /// Skin further off than this many girths sticks out, as an antler does, and goes with what it grows from.
@@ -149,9 +151,12 @@ impl<'a> Judge<'a> {
             // Past the cut, the flood has found all that the limb has of its own shell.
             let is_passed_over =
                 survey.flooded_shells.contains(&skin.shell) && arc > survey.cut + thickness.girth;
-            let is_the_bodys = girths > HUGGING_GIRTHS || is_behind || is_passed_over;
+            // A trunk's bones stand up for its region, but nothing does for a pelvis.
+            let is_defended = self.has_trunk[limb] && innermost.is_some();
+            let widest = if self.has_trunk[limb] { FLANKING_GIRTHS } else { HUGGING_GIRTHS };
+            let is_the_bodys = !is_defended && (girths > widest || is_behind || is_passed_over);
             let is_refused = survey.wish(figure.proxy, node) == Wish::Refused;
-            if is_refused || is_the_bodys && !self.has_trunk[limb] || facing < 0.0 && !is_sleeve {
+            if is_refused || is_the_bodys || facing < 0.0 && !is_sleeve {
                 return None;
             }
         }

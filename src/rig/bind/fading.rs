@@ -20,7 +20,7 @@ const HARDEST: f32 = 0.15;
 const HINGE_LEVERS: f32 = 1.4;
 const STRANGER_LEVERS: f32 = 0.3;
 const BODY_LEVERS: f32 = 1.0;
-const HOLDER_LEVERS: f32 = 0.7;
+const HOLDER_LEVERS: f32 = 0.78;
 /// A base spills less into its holder where the limb is slim for its lever, by this power of the ratio.
 const SLIMNESS_POWER: f32 = 0.3;
 /// In skin that no limb holds, the length is at most this share of the limb's: a lone limb spares the body.

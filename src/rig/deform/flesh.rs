@@ -11,9 +11,9 @@ use fearless_simd::{Simd, prelude::*};
 use glam::{Quat, Vec3};
 
 /// The middle of a joint swells or slims by at most this share, to keep its volume.
-const MOST_SWELLING: f32 = 0.08;
+const MOST_SWELLING: f32 = 0.1;
 /// The linear share of the blend and the crease both take volume. A joint that is folded right back swells by this.
-const FOLDED_SWELLING: f32 = 0.08;
+const FOLDED_SWELLING: f32 = 0.1;
 
 /// Skin begins to crease where a turn brings it this many radii nearer to the other bone's, and does wholly at this.
 const CREASE_BEGINS: f32 = 0.1;
