@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 /// An adapter that takes longer over a full picture draws drafts while things move.
 const SLOW_FRAME: Duration = Duration::from_millis(35);
+/// On such an adapter, a bind that takes less than this is waited for, as a stale draft would hold it up.
+const QUICK_BUILD: Duration = Duration::from_millis(60);
 /// How long things must be still before the effects come back.
 const REST: Duration = Duration::from_millis(400);
 
@@ -51,6 +53,9 @@ impl Picture {
         workbench: &mut Workbench,
         pixels_per_point: f32,
     ) -> Duration {
+        if self.full_time > SLOW_FRAME {
+            workbench.editor.await_quick_build(QUICK_BUILD);
+        }
         let view =
             View { size: (workbench.editor.view.size * pixels_per_point).round(), ..workbench.editor.view };
         let wanted = Some((workbench.editor.shown(), view, workbench.look(self.best)));
@@ -64,7 +69,6 @@ impl Picture {
             let start = Instant::now();
             let is_for_cpu = quality == Quality::Draft
                 && look.style == Style::Solid
-                && look.tint.is_none()
                 && self.may_use_cpu
                 && raster::is_sooner(gpu, stage);
             let drawn = self
@@ -82,7 +86,7 @@ impl Picture {
                             .editor
                             .tell(Level::Warning, format_args!("Drawing plainly on the CPU: {error}"));
                     }
-                    upload_picture(gpu, &raster::draft(stage, view, look.backdrop))
+                    upload_picture(gpu, &raster::draft(stage, view, look))
                 }
             };
             panels.update_egui_texture_from_wgpu_texture(

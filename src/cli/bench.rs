@@ -51,7 +51,8 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     let mut report = json!({
         "adapter": null, "pose_gpu_ms": null, "frame_gpu_ms": null, "frame_ms": frame_cpu_ms,
         "triangles": rig.mesh.triangles.len(), "posed_vertices": stale_vertices(rig, &object.pose).count(),
-        "load_ms": load_ms, "bind_ms": bind_ms, "rebind_ms": rebind_ms, "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
+        "load_ms": load_ms, "bind_ms": bind_ms, "rebind_ms": rebind_ms,
+        "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
     });
     match (device != Device::Cpu).then(Gpu::new) {
         Some(Ok(gpu)) => {

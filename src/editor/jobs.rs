@@ -85,6 +85,14 @@ impl Editor {
         self.collect(Duration::ZERO);
     }
 
+    /// Waits for the stage to catch up with the scene, but only until it has been at that for `quick`.
+    pub fn await_quick_build(&mut self, quick: Duration) {
+        let spent = self.jobs.building.as_ref().map(|(running, _)| running.status().1);
+        if let Some(left) = spent.and_then(|spent| quick.checked_sub(spent)) {
+            self.collect_build(left);
+        }
+    }
+
     /// Waits for every job.
     pub fn settle(&mut self) {
         while self.busy_with().is_some() && (self.jobs.building.is_some() || !self.is_dragging()) {
@@ -135,7 +143,7 @@ impl Editor {
         }
     }
 
-    fn collect(&mut self, patience: Duration) {
+    fn collect_build(&mut self, patience: Duration) {
         if let Some(result) = self.jobs.building.as_ref().and_then(|(running, _)| running.result(patience)) {
             let built = self.jobs.building.take().map(|(_, scene)| scene);
             match result {
@@ -148,6 +156,10 @@ impl Editor {
             }
             self.catch_up(Stage::default());
         }
+    }
+
+    fn collect(&mut self, patience: Duration) {
+        self.collect_build(patience);
         // A result may change the scene, which must not happen under a drag.
         let current = self.jobs.current.as_ref().filter(|_| !self.is_dragging());
         if let Some(result) = current.and_then(|running| running.result(patience)) {

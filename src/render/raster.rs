@@ -3,7 +3,7 @@
 //! It draws what `plain` in `shaders/surface.wgsl` draws, and a test holds the two together.
 //! Triangles first leave only their depth and number in each pixel, so each pixel is shaded once.
 
-use super::look::{Backdrop, Lights};
+use super::look::{Backdrop, Lights, Look, Tint};
 use crate::mesh::{Mesh, Vertices, blend, bytes_from_linear, corners, linear_from_bytes};
 use crate::rig::Rig;
 use crate::scene::{Object, Stage, View};
@@ -19,12 +19,12 @@ const BATCH: u32 = 2_000_000;
 
 /// Draws `stage` at the size of `view`, in pixels.
 pub fn draw(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage {
-    draw_over(stage, view, [backdrop.colors()[0]; 2])
+    draw_over(stage, view, [backdrop.colors()[0]; 2], None)
 }
 
-/// The same over the backdrop's sky, to stand in for a draft.
-pub(crate) fn draft(stage: &Stage, view: &View, backdrop: Backdrop) -> RgbaImage {
-    draw_over(stage, view, backdrop.colors())
+/// The same with the sky and the tint of `look`, to stand in for a draft.
+pub fn draft(stage: &Stage, view: &View, look: &Look) -> RgbaImage {
+    draw_over(stage, view, look.backdrop.colors(), look.tint.as_ref())
 }
 
 /// Whether this rasterizer draws `stage` sooner than `gpu` would, by enough to do without the grid meanwhile.
@@ -33,7 +33,7 @@ pub(crate) fn is_sooner(gpu: &super::Gpu, stage: &Stage) -> bool {
     gpu.is_software() && triangles > 50_000 && stage.visible().all(|(object, _)| !object.has_particles())
 }
 
-fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2]) -> RgbaImage {
+fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2], tint: Option<&Tint>) -> RgbaImage {
     let [width, height] = view.size.to_array().map(|side| side as usize);
     let screen =
         Screen { size: view.size, width, nearest: (0..width * height).map(|_| AtomicU64::new(0)).collect() };
@@ -48,7 +48,10 @@ fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2]) -> RgbaImage 
     while visible.peek().is_some() {
         let (mut batch, mut numbered) = (Vec::new(), 0);
         while let Some((object, rig)) = visible.next_if(|_| numbered < BATCH) {
-            let placed = Placed::new(object, rig, view, clip_from_world);
+            let fits =
+                |tint: &&Tint| tint.object == object.id && tint.marks.len() == rig.mesh.positions.len();
+            let marks = tint.filter(fits).map(|tint| &tint.marks[..]);
+            let placed = Placed { marks, ..Placed::new(object, rig, view, clip_from_world) };
             placed.fill(&screen, numbered);
             batch.push((numbered, placed));
             numbered += rig.mesh.triangles.len().max(rig.mesh.positions.len()) as u32;
@@ -132,6 +135,7 @@ struct Placed<'a> {
     positions: Cow<'a, [Vec3]>,
     normals: Cow<'a, [Vec3]>,
     clips: Vec<Vec4>,
+    marks: Option<&'a [[u8; 4]]>,
     world_from_model: Affine3A,
     view: &'a View,
 }
@@ -145,7 +149,8 @@ impl<'a> Placed<'a> {
             };
         let clip_from_model = clip_from_world * object.world_from_model();
         let clips = positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
-        Self { mesh: &rig.mesh, positions, normals, clips, world_from_model: object.world_from_model(), view }
+        let world_from_model = object.world_from_model();
+        Self { mesh: &rig.mesh, positions, normals, clips, marks: None, world_from_model, view }
     }
 
     /// Its triangles, or points, are numbered on from `before`.
@@ -212,10 +217,14 @@ impl<'a> Placed<'a> {
         let material = self.mesh.material_of(number);
         let (triangle, camera) = (self.mesh.triangles[number], &self.view.camera);
         let weights = self.weights(triangle, pixel);
-        let mut color = material.color * self.mesh.texel(material, triangle, weights);
+        let mut color = material.color;
         if !self.mesh.colors.is_empty() {
             color *= blend(corners(&self.mesh.colors, triangle).map(linear_from_bytes), weights);
         }
+        if let Some(marks) = self.marks {
+            color = blend(corners(marks, triangle).map(|mark| tinted(color, mark)), weights);
+        }
+        color *= self.mesh.texel(material, triangle, weights);
         if material.unlit {
             return bytes_from_linear(color.with_w(1.0));
         }
@@ -234,4 +243,15 @@ impl<'a> Placed<'a> {
             + Lights::SUN * normal.dot(lights.to_sun).max(0.0);
         bytes_from_linear((color.xyz() * light).extend(1.0))
     }
+}
+
+/// `color` under one of a [`Tint`]'s marks.
+fn tinted(color: Vec4, mark: [u8; 4]) -> Vec4 {
+    let [weight, in_region, rigid, fused] = mark.map(|part| f32::from(part) / 255.0);
+    let tint = Vec3::new(0.1, 0.35, 0.95)
+        .lerp(Vec3::new(0.95, 0.75, 0.2), (2.0 * weight).min(1.0))
+        .lerp(Vec3::new(1.0, 0.25, 0.05), (2.0 * weight - 1.0).max(0.0))
+        .lerp(Vec3::new(0.45, 0.2, 0.8), rigid)
+        .lerp(Vec3::new(1.0, 0.0, 0.35), fused);
+    color.lerp(tint.extend(color.w), 0.7 * in_region.max(rigid).max(fused))
 }

@@ -199,7 +199,8 @@ fn a_crouch_keeps_its_volume_and_grows_no_spikes_at_any_softness() {
 
 #[test]
 fn the_root_carries_everything_and_is_keyed_saved_and_written_to_a_pose_file() {
-    let keys = "[[key]]\nseconds = 0\n[[key]]\nseconds = 2\n[[key.edit]]\nop = 'root'\nby = [1, 0, 0]\naxis = [0, 1, 0]\ndegrees = 90\n";
+    let keys = "[[key]]\nseconds = 0\n[[key]]\nseconds = 2\n\
+        [[key.edit]]\nop = 'root'\nby = [1, 0, 0]\naxis = [0, 1, 0]\ndegrees = 90\n";
     let stage = person(keys);
     let (pivot, turn) = (stage.rig(0).root(), Quat::from_rotation_y(45f32.to_radians()));
     let half_way = stage.at(1.0);

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use glam::Vec2;
-use withy::render::{Backdrop, Gpu, GpuDeformer, Look, Quality, Renderer, Style, raster};
+use withy::render::{Backdrop, Gpu, GpuDeformer, Look, Quality, Renderer, Style, Tint, raster};
 use withy::rig::Wind;
 use withy::scene::{Camera, Stage, View};
 
@@ -126,6 +126,25 @@ fn the_rasterizers_differ_in_under_one_pixel_in_a_hundred() {
         );
         assert!(differing(&on_cpu) < 480 * 360 / 100, "case {nth}: {}", differing(&on_cpu));
     }
+}
+
+#[test]
+fn the_rasterizers_tint_alike() {
+    let stage = posed_hand(&[]);
+    let mark = |position: &glam::Vec3| {
+        let weight = (position.y * 1500.0) as u8;
+        [weight, weight.saturating_mul(3), if position.x > 0.02 { 255 } else { 0 }, 0]
+    };
+    let marks = std::sync::Arc::new(stage.rig(0).mesh.positions.iter().map(mark).collect());
+    let plain = Look { backdrop: Backdrop::Clear, ..Look::new(Quality::Plain) };
+    let tinted = Look { tint: Some(Tint { object: stage.scene().objects[0].id, marks }), ..plain.clone() };
+    let view = view_of(&stage, Camera::default(), 1.0);
+    let on_gpu = Renderer::new(&Gpu::shared().unwrap()).picture(&stage, &view, &tinted).unwrap();
+    let differing = |look: &Look| {
+        let on_cpu = raster::draft(&stage, &view, look);
+        on_gpu.pixels().zip(on_cpu.pixels()).filter(|(a, b)| (0..4).any(|c| a[c].abs_diff(b[c]) > 3)).count()
+    };
+    assert!(differing(&plain) > 5000 && differing(&tinted) < 500, "{}", differing(&tinted));
 }
 
 #[test]

@@ -76,10 +76,9 @@ impl Splitter<'_> {
         let farthest_rival = RIVALRY * (distances[nearest] + slack) + slack;
         let bone = self.segments[rivals[nearest] as usize];
         let from_joint = bone.along(center).min(bone.length - bone.along(center));
-        let widening = (from_joint / (JOINT_DISTANCES * distances[nearest])).max(1.0).min(MOST_WIDENING);
-        let width = (WIDTH_PER_DISTANCE * widening * distances[nearest])
-            .max(NARROWEST * bone.length)
-            .min(self.widest);
+        let widened =
+            (from_joint / JOINT_DISTANCES).min(MOST_WIDENING * distances[nearest]).max(distances[nearest]);
+        let width = (WIDTH_PER_DISTANCE * widened).max(NARROWEST * bone.length).min(self.widest);
         let segments: Vec<u32> = rivals
             .iter()
             .zip(distances)

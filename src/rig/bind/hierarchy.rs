@@ -4,7 +4,7 @@ use super::Figure;
 use super::proxy::Proxy;
 use super::survey::Survey;
 use crate::mesh::{Bounds, Segment, Surface};
-use crate::rig::{Armature, Bone, Share};
+use crate::rig::{Armature, Bone, LimbSpec, Share};
 use crate::{Error, Result};
 
 /// A limb holds another if its region has this share of the other's.
@@ -13,8 +13,12 @@ const HELD_SHARE: f32 = 0.75;
 const SAMPLES: usize = 32;
 /// It also holds one whose root is within this many of its girths, as an arm that is a shell of its own.
 const HOLDING_GIRTHS: f32 = 1.5;
+/// For that it needs this share of the other's radius.
+const AS_STOUT: f32 = 0.8;
 /// Either way that root lies at least this many radii past its own, or the two both start at the pelvis.
 const CLEAR_RADII: f32 = 0.75;
+/// On a stubby limb, this share of its length is enough.
+const CLEAR_SHARE: f32 = 0.4;
 /// A limb holds none that is over this many times its own length: a spider's thorax does not swing its legs.
 const LONGEST_LOAD: f32 = 3.0;
 
@@ -77,7 +81,7 @@ fn parents(proxy: &Proxy, surveys: &[Survey]) -> Result<Vec<Option<usize>>> {
 }
 
 /// The index of the parent that each limb names. It fails if those go round in a circle.
-pub fn named_parents(limbs: &[&crate::rig::LimbSpec]) -> Result<Vec<Option<usize>>> {
+pub fn named_parents(limbs: &[&LimbSpec]) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; limbs.len()];
     for (index, limb) in limbs.iter().enumerate() {
         let parent = limb.parent.and_then(|parent| limbs.iter().position(|other| other.id == parent));
@@ -98,7 +102,8 @@ fn is_under(parents: &[Option<usize>], limb: usize, ancestor: usize) -> bool {
 fn holds(holder: &Survey, limb: &Survey) -> bool {
     let (arc, girths) = holder.profile.place(limb.spec.joints[0], holder.cut);
     let thickness = holder.thickness_at(arc).radius;
-    if arc < (CLEAR_RADII * holder.thickness_at(0.0).radius).min(0.4 * holder.profile.line().length()) {
+    if arc < (CLEAR_RADII * holder.thickness_at(0.0).radius).min(CLEAR_SHARE * holder.profile.line().length())
+    {
         return false;
     }
     if limb.profile.line().length() > LONGEST_LOAD * holder.profile.line().length() {
@@ -107,13 +112,8 @@ fn holds(holder: &Survey, limb: &Survey) -> bool {
     let samples = limb.region.iter().step_by(limb.region.len() / SAMPLES + 1);
     let shared = samples.clone().filter(|&&node| holder.holds(node)).count();
     let has_region = shared > 0 && shared as f32 >= HELD_SHARE * samples.len() as f32;
-    let has_root = girths < HOLDING_GIRTHS
-        && thickness
-            > 0.8
-                * limb
-                    .thickness_at(0.0)
-                    .radius
-                    .min(limb.thickness_at(limb.profile.line().length() / 4.0).radius);
+    let own_radius = |share: f32| limb.thickness_at(share * limb.profile.line().length()).radius;
+    let has_root = girths < HOLDING_GIRTHS && thickness > AS_STOUT * own_radius(0.0).min(own_radius(0.25));
     has_region && holder.region.len() > limb.region.len() || has_root && holder.wishes.is_empty()
 }
 

@@ -43,11 +43,11 @@ impl<S: Simd> Vectors<S> {
     /// With the `vector` for each lane.
     #[inline(always)]
     pub fn gather(simd: S, vector: impl Fn(usize) -> Vec3) -> Self {
-        let mut parts = [[0.0; LANES]; 3];
+        let [mut x, mut y, mut z] = [[0.0; LANES]; 3];
         for lane in 0..LANES {
-            [parts[0][lane], parts[1][lane], parts[2][lane]] = vector(lane).into();
+            [x[lane], y[lane], z[lane]] = vector(lane).into();
         }
-        Self::load(simd, &parts)
+        Self::load(simd, &[x, y, z])
     }
 
     #[inline(always)]
