@@ -259,6 +259,7 @@ fn a_leg_is_mirrored_into_the_other_leg_even_if_that_has_stepped_forward() {
         let twin =
             hands.scene().objects[0].skeleton.named("leg.R").unwrap_or_else(|| panic!("{:?}", hands.notices));
         assert!(twin.joints[2].distance(ANKLE * ACROSS + Vec3::Z * stride) < 0.05, "{stride}: {twin:?}");
+        assert!((twin.joints[1].distance(twin.joints[2]) - KNEE.distance(ANKLE)).abs() < 0.005, "{twin:?}");
     }
 }
 

@@ -40,7 +40,11 @@ pub fn find_twin(surface: &Surface, joints: &[Vec3], plane: Plane) -> Option<Vec
                 sightings += 1;
             }
         }
-        twin.push(plane.mirror(bone[1]) + drift);
+        // Sections of a twin that leans another way lie further and further along it, but its bones are as long.
+        let (head, image) = (twin[twin.len() - 1], plane.mirror(bone[1]));
+        let tail = head + (image + drift - head).normalize_or_zero() * bone[0].distance(bone[1]);
+        drift = tail - image;
+        twin.push(tail);
     }
     // A limb that is fused to the body all along has no section of its own, but its image is as deep in the mesh.
     let is_as_deep = |(&joint, &image): (&Vec3, &Vec3)| {
