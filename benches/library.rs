@@ -62,7 +62,7 @@ fn drag(work: &str, rig: &Arc<Rig>, index: usize) {
         pose.apply(rig, limb.id, Edit::Reach { joint: None, to, pole: None }).expect("a tip can reach");
         deformer.set_pose(&pose).positions[0]
     };
-    row(work, milliseconds(41, reach) * 1e6 / limb.moves.len() as f32, "ns a vertex");
+    row(work, milliseconds(41, reach) * 1e6 / rig.weights(index, Some(0)).count() as f32, "ns a vertex");
 }
 
 fn edits() -> withy::Result<()> {
