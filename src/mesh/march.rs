@@ -2,10 +2,8 @@
 //!
 //! Summing edge lengths is simpler, but its level lines are ragged, and that shows as ripples in a bend.
 
-use super::Surface;
+use super::{Front, Surface};
 use glam::Vec3;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// A point that a march came to.
 #[derive(Clone, Copy, Debug)]
@@ -40,18 +38,15 @@ impl Surface {
         const SETTLED: u32 = u32::MAX;
         // (distance, the neighbour that offered it)
         let mut best = vec![(f32::INFINITY, 0); self.point_of.len()];
-        let mut front = BinaryHeap::new();
-        // Floats that are not negative sort as their bits do.
-        let key = |distance: f32, point: u32| Reverse(u64::from(distance.to_bits()) << 32 | u64::from(point));
+        let mut front = Front::default();
         for (point, distance) in seeds {
             if distance < best[point as usize].0 {
                 best[point as usize] = (distance.abs(), point);
-                front.push(key(distance.abs(), point));
+                front.push(distance.abs(), point);
             }
         }
         let mut reached = Vec::new();
-        while let Some(Reverse(next)) = front.pop() {
-            let point = next as u32;
+        while let Some((_, point)) = front.pop() {
             let (distance, from) = best[point as usize];
             if distance > limit {
                 break;
@@ -77,7 +72,7 @@ impl Surface {
                         };
                     if offer < best[target as usize].0.min(ceiling(target)) {
                         best[target as usize] = (offer, point);
-                        front.push(key(offer, target));
+                        front.push(offer, target);
                     }
                 }
             }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod bvh;
+mod front;
 mod march;
 mod material;
 mod normals;
@@ -16,6 +17,7 @@ mod winding;
 
 pub use bounds::Bounds;
 pub use bvh::{Bvh, Hit, Ray};
+pub(crate) use front::Front;
 pub use march::Reached;
 pub use material::{
     Material, Texture, bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear,

@@ -1,5 +1,6 @@
 //! How a picture is lit and finished. Both rasterizers take their lights from here.
 
+use crate::mesh::Mesh;
 use crate::scene::{Camera, ObjectId};
 use glam::{Quat, Vec3, Vec4};
 use std::sync::Arc;
@@ -57,6 +58,13 @@ pub struct Tint {
     pub object: ObjectId,
     /// For each vertex: its weight, and whether it is in the region, rigid, or on a bridge.
     pub marks: Arc<Vec<[u8; 4]>>,
+}
+
+impl Tint {
+    /// Whether it is for this object, and was not made for a mesh that the object had before.
+    pub(super) fn fits(&self, object: ObjectId, mesh: &Mesh) -> bool {
+        self.object == object && self.marks.len() == mesh.positions.len()
+    }
 }
 
 impl PartialEq for Tint {

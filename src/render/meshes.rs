@@ -157,10 +157,7 @@ impl Meshes {
             if particles.is_some() && uploaded.mesh.is_cloud() || as_edges && has_no_edges() {
                 continue;
             }
-            let tint = self
-                .tint
-                .as_ref()
-                .filter(|(tint, _)| tint.object == *id && tint.marks.len() == uploaded.mesh.positions.len());
+            let tint = self.tint.as_ref().filter(|(tint, _)| tint.fits(*id, &uploaded.mesh));
             let vertices = deformed.as_ref().map_or(&uploaded.rest, |deformed| &deformed.posed);
             for (slot, buffer) in (0..).zip([
                 vertices,

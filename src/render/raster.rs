@@ -48,9 +48,7 @@ fn draw_over(stage: &Stage, view: &View, [bottom, top]: [Vec4; 2], tint: Option<
     while visible.peek().is_some() {
         let (mut batch, mut numbered) = (Vec::new(), 0);
         while let Some((object, rig)) = visible.next_if(|_| numbered < BATCH) {
-            let fits =
-                |tint: &&Tint| tint.object == object.id && tint.marks.len() == rig.mesh.positions.len();
-            let marks = tint.filter(fits).map(|tint| &tint.marks[..]);
+            let marks = tint.filter(|tint| tint.fits(object.id, &rig.mesh)).map(|tint| &tint.marks[..]);
             let placed = Placed { marks, ..Placed::new(object, rig, view, clip_from_world) };
             placed.fill(&screen, numbered);
             batch.push((numbered, placed));
@@ -147,9 +145,9 @@ impl<'a> Placed<'a> {
                 Some(Vertices { positions, normals }) => (positions.into(), normals.into()),
                 None => ((&rig.mesh.positions).into(), (&rig.mesh.normals).into()),
             };
-        let clip_from_model = clip_from_world * object.world_from_model();
-        let clips = positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
         let world_from_model = object.world_from_model();
+        let clip_from_model = clip_from_world * world_from_model;
+        let clips = positions.par_iter().map(|position| clip_from_model * position.extend(1.0)).collect();
         Self { mesh: &rig.mesh, positions, normals, clips, marks: None, world_from_model, view }
     }
 

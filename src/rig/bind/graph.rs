@@ -1,8 +1,6 @@
 //! Which nodes are next to which.
 
 use crate::mesh::{flatten, unite};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// An undirected graph.
 #[derive(Clone)]
@@ -77,22 +75,5 @@ impl Graph {
             .for_each(|[a, b]| unite(&mut firsts, a, b));
         flatten(&mut firsts);
         firsts
-    }
-}
-
-/// Nodes that wait their turn, nearest first.
-#[derive(Default)]
-pub struct Front(BinaryHeap<Reverse<(u32, u32)>>);
-
-impl Front {
-    /// `distance` is not negative, and so sorts as its bits do.
-    #[inline]
-    pub fn push(&mut self, distance: f32, node: u32) {
-        self.0.push(Reverse((distance.to_bits(), node)));
-    }
-
-    #[inline]
-    pub fn pop(&mut self) -> Option<(f32, u32)> {
-        self.0.pop().map(|Reverse((distance, node))| (f32::from_bits(distance), node))
     }
 }

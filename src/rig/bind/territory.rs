@@ -5,9 +5,9 @@
 
 use super::Figure;
 use super::claims::{Claim, Judge, Verdict};
-use super::graph::Front;
 use super::loose::Shells;
 use super::weights::Weights;
+use crate::mesh::Front;
 use crate::rig::{Bone, potential};
 use foldhash::HashMap;
 use glam::Vec3;

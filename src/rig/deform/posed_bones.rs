@@ -183,7 +183,7 @@ impl PosedBones {
     /// The number of the straight motion with which its seat carries the limb at `index`.
     fn seated(&mut self, armature: &Armature, index: usize) -> u32 {
         let limb = &armature.limbs[index];
-        let [first, second] = limb.seat.map(|share| self.bones[share.bone as usize].motion);
+        let [first, second] = limb.seat.map(|share| self.number_of(share.bone));
         let is_one_motion = first == second || limb.seat[1].weight == 0.0;
         if is_one_motion && self.motions[first as usize].is_straight() {
             return first;
@@ -246,8 +246,7 @@ impl PosedBones {
     /// What an influence's bone does at the influence's arc length.
     #[inline]
     pub(super) fn section(&self, armature: &Armature, influence: &Influence) -> Section {
-        let number = self.bones[influence.bone() as usize].motion;
-        self.section_of(armature, number, influence.arc, influence.arc_gradient())
+        self.section_of(armature, self.number_of(influence.bone()), influence.arc, influence.arc_gradient())
     }
 
     /// What becomes of a `point` that `shares` hold as one piece.

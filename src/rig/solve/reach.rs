@@ -24,13 +24,13 @@ pub fn solve(rig: &Rig, pose: &Pose, index: usize, joint: usize, to: Vec3, pole:
     let mut posed = pose.limb(id);
     // Rotate and move act after the turns and are not rigid, so with them it takes a few rounds.
     let rigid = posed.rotate == Vec3::ZERO && posed.shift == Vec3::ZERO;
+    let is_trunk = is_trunk(rig, index);
     for round in 0..if rigid { 1 } else { 12 } {
         let bones = PosedBones::new(rig, &pose);
         let local = |point: Vec3| bones.carrier(rig, index).inverse().transform_point3(point);
         let (points, axes): (Vec<Vec3>, Vec<Quat>) =
             (0..=joint).map(|j| bones.joint_from_root(rig, index, j)).unzip();
         let mut chain = Chain { turns: vec![Quat::IDENTITY; joint], points };
-        let is_trunk = is_trunk(rig, index);
         let target = local(to);
         if (joint > 3 || is_trunk) && round == 0 {
             chain.lean(target);
