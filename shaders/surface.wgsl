@@ -1,11 +1,30 @@
-// Meshes. `plain` is the twin of src/render/raster.rs.
+// Meshes. `plain` is the twin of src/render/raster.
+
+// The rows of a map's transform. `u.w` is 1 if it starts from the second UVs.
+struct Mapping {
+    u: vec4f,
+    v: vec4f,
+}
 
 struct Material {
     color: vec4f,
+    emission: vec3f,
+    // Where alpha is at least this, the surface is solid.
+    cutoff: f32,
     roughness: f32,
     translucency: f32,
     metallic: f32,
+    normal_strength: f32,
+    occlusion_strength: f32,
+    @align(16) mappings: array<Mapping, 6>,
 }
+
+const COLOR = 0;
+const NORMAL = 1;
+const FINISH = 2;
+const OPACITY = 3;
+const EMISSION = 4;
+const OCCLUSION = 5;
 
 struct Object {
     stage_from_model: mat4x4f,
@@ -15,14 +34,28 @@ struct Object {
 @group(0) @binding(1) var exposure: texture_2d<f32>;
 @group(1) @binding(0) var<uniform> object: Object;
 @group(2) @binding(0) var<uniform> material: Material;
-@group(2) @binding(1) var base_color: texture_2d<f32>;
-@group(2) @binding(2) var smooth_sampler: sampler;
+@group(2) @binding(1) var color_map: texture_2d<f32>;
+@group(2) @binding(2) var color_sampler: sampler;
 @group(2) @binding(3) var normal_map: texture_2d<f32>;
-@group(2) @binding(4) var finish_map: texture_2d<f32>;
+@group(2) @binding(4) var normal_sampler: sampler;
+@group(2) @binding(5) var finish_map: texture_2d<f32>;
+@group(2) @binding(6) var finish_sampler: sampler;
+@group(2) @binding(7) var opacity_map: texture_2d<f32>;
+@group(2) @binding(8) var opacity_sampler: sampler;
+@group(2) @binding(9) var emission_map: texture_2d<f32>;
+@group(2) @binding(10) var emission_sampler: sampler;
+@group(2) @binding(11) var occlusion_map: texture_2d<f32>;
+@group(2) @binding(12) var occlusion_sampler: sampler;
 
 override colored: bool;
 override textured: bool;
 override cutout: bool;
+// What is drawn is the rest of a blended surface, whose solid places came with the opaque ones.
+override blended: bool;
+// A map has a transform, or the second UVs.
+override remapped: bool;
+// It has a map of opacity, emission or occlusion.
+override layered: bool;
 override tinted: bool;
 override sheet: bool;
 override detailed: bool;
@@ -36,6 +69,7 @@ struct Vertex {
     @location(3) color: vec4f,
     // x is the weight, y marks the region, z marks what is rigid and w a bridge.
     @location(4) tint: vec4f,
+    @location(5) second_uv: vec2f,
 }
 
 struct Fragment {
@@ -43,7 +77,8 @@ struct Fragment {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
-    @location(3) color: vec3f,
+    @location(3) color: vec4f,
+    @location(4) second_uv: vec2f,
 }
 
 fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
@@ -59,7 +94,9 @@ fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
         color = mix(color, tint / max(material.color.rgb, vec3f(0.05)), 0.7 * max(vertex.tint.y, max(vertex.tint.z, vertex.tint.w)));
     }
     let normal = (object.stage_from_model * vec4f(vertex.normal, 0)).xyz;
-    return Fragment(clip_from_stage * position, position.xyz, normal, select(vec2f(), vertex.uv, textured || detailed), color);
+    let uv = select(vec2f(), vertex.uv, textured || detailed || layered);
+    let second_uv = select(vec2f(), vertex.second_uv, remapped);
+    return Fragment(clip_from_stage * position, position.xyz, normal, uv, vec4f(color, select(1.0, vertex.color.a, colored)), second_uv);
 }
 
 @vertex
@@ -80,25 +117,58 @@ fn lifted(vertex: Vertex) -> Fragment {
     return fragment;
 }
 
-fn texel(uv: vec2f) -> vec4f {
-    if !textured {
-        return vec4f(1);
+fn place_in_map(fragment: Fragment, map: i32) -> vec2f {
+    if !remapped {
+        return fragment.uv;
     }
-    if mipmapped {
-        return textureSampleBias(base_color, smooth_sampler, uv, -0.5);
-    }
-    return textureSampleLevel(base_color, smooth_sampler, uv, 0.0);
+    let mapping = material.mappings[map];
+    let uv = vec3f(mix(fragment.uv, fragment.second_uv, mapping.u.w), 1);
+    return vec2f(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
 }
 
-fn albedo(fragment: Fragment) -> vec3f {
-    let sampled = texel(fragment.uv);
-    if cutout && sampled.a < 0.5 {
-        discard;
+fn texel(image: texture_2d<f32>, reader: sampler, place: vec2f) -> vec4f {
+    if mipmapped {
+        return textureSampleBias(image, reader, place, -0.5);
+    }
+    return textureSampleLevel(image, reader, place, 0.0);
+}
+
+// The colour, and how much of what is behind it covers.
+fn albedo(fragment: Fragment) -> vec4f {
+    var color = material.color;
+    if textured {
+        color *= texel(color_map, color_sampler, place_in_map(fragment, COLOR));
+    }
+    if layered {
+        color.a *= texel(opacity_map, opacity_sampler, place_in_map(fragment, OPACITY)).a;
     }
     if colored || tinted {
-        return sampled.rgb * fragment.color * material.color.rgb;
+        color *= fragment.color;
     }
-    return sampled.rgb * material.color.rgb;
+    if (cutout && color.a < material.cutoff) || (blended && color.a >= material.cutoff) {
+        discard;
+    }
+    return vec4f(color.rgb, select(1.0, color.a, blended));
+}
+
+fn emission(fragment: Fragment) -> vec3f {
+    if layered {
+        return material.emission * texel(emission_map, emission_sampler, place_in_map(fragment, EMISSION)).rgb;
+    }
+    return material.emission;
+}
+
+// The share of the sky's light that the occlusion map lets arrive.
+fn openness(fragment: Fragment) -> f32 {
+    if layered {
+        return mix(1.0, texel(occlusion_map, occlusion_sampler, place_in_map(fragment, OCCLUSION)).r, material.occlusion_strength);
+    }
+    return 1.0;
+}
+
+// As the target holds it: gamma-encoded, and multiplied by its alpha.
+fn stored(linear: vec3f, alpha: f32) -> vec4f {
+    return vec4f(encoded(linear), 1) * alpha;
 }
 
 // The triangle's own normal on the side that is seen, whatever its winding.
@@ -118,8 +188,10 @@ fn sky_light(normal: vec3f) -> vec3f {
 @fragment
 fn plain(fragment: Fragment) -> @location(0) vec4f {
     let normal = shading_normal(fragment, seen_side(fragment));
-    let light = sky_light(normal) + frame.sun * max(dot(normal, frame.to_sun), 0.0);
-    return vec4f(encoded(saturate(albedo(fragment) * select(light, vec3f(1), unlit))), 1);
+    let light = sky_light(normal) * openness(fragment) + frame.sun * max(dot(normal, frame.to_sun), 0.0);
+    let glow = emission(fragment);
+    let color = albedo(fragment);
+    return stored(saturate(select(color.rgb * light + glow, color.rgb, unlit)), color.a);
 }
 
 @fragment
@@ -144,19 +216,20 @@ fn wire(fragment: Fragment) -> @location(0) vec4f {
 @fragment
 fn xray(fragment: Fragment) -> @location(0) vec4f {
     let slant = 1.0 - abs(dot(normalize(fragment.normal), to_viewer(fragment.position)));
-    return vec4f(encoded(albedo(fragment) * vec3f(0.45, 0.6, 0.95)), 1) * (0.13 + 0.5 * slant * slant);
+    return vec4f(encoded(albedo(fragment).rgb * vec3f(0.45, 0.6, 0.95)), 1) * (0.13 + 0.5 * slant * slant);
 }
 
 // The tangents come from how position and UV change across the pixel, so they are right in any pose.
 fn mapped_normal(fragment: Fragment, normal: vec3f) -> vec3f {
-    let stored = textureSample(normal_map, smooth_sampler, fragment.uv).xyz * 2.0 - 1.0;
+    let place = place_in_map(fragment, NORMAL);
+    let tilted = textureSample(normal_map, normal_sampler, place).xyz * 2.0 - 1.0;
     let across = cross(dpdy(fragment.position) * 1e3, normal);
     let down = cross(normal, dpdx(fragment.position) * 1e3);
     let hand = sign(dot(across, dpdx(fragment.position)));
-    let u = across * dpdx(fragment.uv.x) + down * dpdy(fragment.uv.x);
-    let v = across * dpdx(fragment.uv.y) + down * dpdy(fragment.uv.y);
-    let slope = u * inverseSqrt(dot(u, u) + 1e-30) * stored.x - v * inverseSqrt(dot(v, v) + 1e-30) * stored.y;
-    return normalize(hand * slope + normal * max(stored.z, 0.05));
+    let u = across * dpdx(place.x) + down * dpdy(place.x);
+    let v = across * dpdx(place.y) + down * dpdy(place.y);
+    let slope = u * inverseSqrt(dot(u, u) + 1e-30) * tilted.x - v * inverseSqrt(dot(v, v) + 1e-30) * tilted.y;
+    return normalize(hand * material.normal_strength * slope + normal * max(tilted.z, 0.05));
 }
 
 // The GGX lobe with Schlick's Fresnel term, times the cosine. `mirrored` is what comes back head-on.
@@ -183,13 +256,19 @@ fn full(fragment: Fragment) -> @location(0) vec4f {
     var finish = vec2f(material.roughness, material.metallic);
     if detailed {
         normal = mapped_normal(fragment, normal);
-        finish *= textureSample(finish_map, smooth_sampler, fragment.uv).gb;
+        finish *= textureSample(finish_map, finish_sampler, place_in_map(fragment, FINISH)).gb;
     }
-    let color = albedo(fragment);
+    let glow = emission(fragment);
+    var open = vec2f(openness(fragment), 1);
+    let surface = albedo(fragment);
+    let color = surface.rgb;
     let to_eye = to_viewer(fragment.position);
-    let open = textureLoad(exposure, vec2u(fragment.pixel.xy), 0).rg;
+    // The exposure that was measured at a clear surface's pixel is that of what lies behind it.
+    if !blended {
+        open *= textureLoad(exposure, vec2u(fragment.pixel.xy), 0).rg;
+    }
     if unlit {
-        return vec4f(encoded(color * select(1.0, open.r, sheet)), 1);
+        return stored(color * select(1.0, open.r, sheet), surface.a);
     }
     // Light bounces about in a hollow, so a bright surface darkens less there, and keeps its hue.
     var ambient = open.r / (1.0 - 0.6 * min(color, vec3f(1)) * (1.0 - open.r));
@@ -209,5 +288,6 @@ fn full(fragment: Fragment) -> @location(0) vec4f {
     let surroundings = sky_light(reflected) * mix(1.0, 1.4 + 0.9 * smoothstep(-0.1 - finish.x, 0.1 + finish.x, reflected.y), finish.y);
     let gloss = frame.sun * highlight(facet, frame.to_sun, to_eye, finish.x, mix(vec3f(0.04), color, finish.y)) * open.g
         + mix(vec3f(rim), color, finish.y) * surroundings * open.r;
-    return vec4f(encoded(tone_mapped(color * (1.0 - finish.y) * (sky_light(normal) * ambient + frame.sun * direct * open.g) + gloss)), 1);
+    let diffuse = color * (1.0 - finish.y) * (sky_light(normal) * ambient + frame.sun * direct * open.g);
+    return stored(tone_mapped(diffuse + gloss + glow), surface.a);
 }

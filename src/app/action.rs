@@ -85,6 +85,10 @@ pub static EDIT: &[Entry] = &[
     item("Stand it on the ground", Run(Ground)),
     keyed("Next up axis", BARE, Key::U, Run(NextUpAxis)),
     RULE,
+    keyed("Hide or show the part", BARE, Key::H, Run(TogglePart)),
+    keyed("Show all parts", Modifiers::ALT, Key::H, Run(ShowAllParts)),
+    item("Delete the part", Run(DeletePart)),
+    RULE,
     item("Snap angles to 15°", Toggle(Switch::Snap)),
 ];
 

@@ -17,7 +17,7 @@ pub struct ExportChoices {
 struct Plan {
     size: glam::Vec3,
     unit: &'static str,
-    losses: Vec<String>,
+    notes: Vec<String>,
     replaces_rig: bool,
 }
 
@@ -30,10 +30,10 @@ impl ExportChoices {
                 Ok(export) => Plan {
                     size: export.size(),
                     unit: export.convention.unit_name(),
-                    losses: export.losses(),
+                    notes: export.size_warning().into_iter().chain(export.losses()).collect(),
                     replaces_rig: export.replaces_own_rig(),
                 },
-                Err(error) => Plan { losses: vec![error.to_string()], ..Plan::default() },
+                Err(error) => Plan { notes: vec![error.to_string()], ..Plan::default() },
             }
         });
         self.plan = Some((format, self.options.clone(), plan.clone()));
@@ -68,7 +68,7 @@ impl ExportChoices {
                 });
             }
         }
-        plan.losses
+        plan.notes
             .iter()
             .for_each(|loss| drop(ui.colored_label(ui.visuals().warn_fg_color, format!("Note: {loss}."))));
         let needs_leave = plan.replaces_rig && !self.options.bake;

@@ -5,7 +5,7 @@ use super::dialogs::buttons;
 use super::export_choices::ExportChoices;
 use super::{Workbench, widgets};
 use crate::editor::Editor;
-use crate::format::{has_extension, refuse_overwriting};
+use crate::format::has_extension;
 use crate::render::{Backdrop, Look, Quality, Shot};
 use crate::scene::Format;
 use egui::{DragValue, ScrollArea, TextEdit, Ui};
@@ -26,7 +26,8 @@ pub enum Purpose {
 impl Purpose {
     /// The title, and the extensions with the default first.
     fn describe(self) -> (&'static str, &'static [&'static str]) {
-        const OPENED: &[&str] = &["withy", "obj", "stl", "ply", "glb", "gltf", "l", "ifs", "txt", "lsys"];
+        const OPENED: &[&str] =
+            &["withy", "obj", "stl", "ply", "glb", "gltf", "3mf", "l", "ifs", "txt", "lsys"];
         match self {
             Self::Open => ("Open", OPENED),
             Self::Add => ("Add a file to the scene", OPENED),
@@ -238,7 +239,7 @@ impl Workbench {
         may_go &= purpose != Purpose::Export
             || Format::of(&path).is_some_and(|format| dialog.export.show(ui, &self.editor, format));
         let replaces = !purpose.reads() && path.is_file();
-        if replaces && refuse_overwriting(&path, self.editor.scene().inputs()).is_err() {
+        if replaces && self.editor.scene().was_read_from(&path) {
             ui.checkbox(
                 &mut dialog.export.options.overwrite,
                 "Write over this file, which the scene was opened from",

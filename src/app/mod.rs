@@ -10,6 +10,7 @@ mod input;
 mod limb_panel;
 mod menus;
 mod object_panel;
+mod parts_panel;
 mod picture;
 mod recipe_panel;
 mod screen;

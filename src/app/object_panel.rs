@@ -26,6 +26,7 @@ impl Workbench {
                 }
             }
             if !has_limb {
+                self.parts_section(ui);
                 self.placement(ui, object.clone());
                 self.measures(ui, &object);
             }
@@ -74,7 +75,17 @@ impl Workbench {
                 &mut object.convention.up,
                 &[("X", Axis::X), ("Y", Axis::Y), ("Z", Axis::Z)],
             );
-            widgets::choice(ui, "Unit", &mut object.convention.metres_per_unit, &Convention::UNITS);
+            // Until the user picks one, the unit of an OBJ, PLY or STL is only a guess, and none is lit.
+            let mut unit = object.has_known_unit().then_some(object.convention.metres_per_unit);
+            if widgets::choice(
+                ui,
+                "Unit",
+                &mut unit,
+                &Convention::UNITS.map(|(name, metres)| (name, Some(metres))),
+            ) {
+                self.editor.change_object(|object| object.unit_is_stated = true);
+                object.convention.metres_per_unit = unit.unwrap_or(object.convention.metres_per_unit);
+            }
         }
         let (placement, per_metre) = (&mut object.placement, 1.0 / object.convention.metres_per_unit);
         let size = self.editor.selected_rig().map_or(1.0, |rig| rig.bounds().size()) * placement.scale;

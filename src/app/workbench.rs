@@ -31,6 +31,8 @@ pub struct Workbench {
     pub(super) recipe_panel: super::recipe_panel::RecipePanel,
     /// The object that the list last showed as selected.
     pub(super) listed: crate::scene::ObjectId,
+    /// The same for the list of parts.
+    pub(super) listed_part: Option<String>,
     pub(super) was_typing: bool,
     /// Where the pointer was last, while it is over the picture.
     pub(super) pointer: Option<egui::Pos2>,
@@ -55,6 +57,7 @@ impl Workbench {
             framing: None,
             recipe_panel: Default::default(),
             listed: Default::default(),
+            listed_part: None,
             was_typing: false,
             pointer: None,
             viewport: egui::Rect::NOTHING,

@@ -23,7 +23,7 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Models (obj, stl, ply, glb, gltf), or a project (withy)
+    /// Models (obj, stl, ply, glb, gltf, 3mf), or a project (withy)
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -116,12 +116,15 @@ pub struct Output {
     /// What deforms and draws
     #[arg(long, default_value = "auto")]
     pub device: Device,
-    /// The input's up axis [default: z for STL, else y]
+    /// The input's up axis [default: z for STL and 3MF, else y]
     #[arg(long, ignore_case = true)]
     pub up: Option<Axis>,
-    /// The input's unit: mm, cm, m, in or ft [default: mm for STL, else m]
+    /// The input's unit: mm, cm, m, in or ft. An STL then gets millimetres [default: mm for STL and 3MF, else m]
     #[arg(long, value_parser = unit)]
     pub units: Option<f32>,
+    /// Leave out a named part, as `withy info` lists them; may be given many times
+    #[arg(long, value_name = "PART")]
+    pub hide: Vec<String>,
 
     /// Scale to this height: in OUT's own unit, or with one, as in 32mm
     #[arg(long, value_parser = length, help_heading = "Models")]

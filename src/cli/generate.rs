@@ -60,6 +60,9 @@ pub fn fractal(
         fractal::KINDS.iter().for_each(|kind| print(kind.name));
         return Ok(());
     };
+    if entry.is_some() {
+        bail!("--entry would do nothing here: it picks from a Fractint .l or .ifs file");
+    }
     let Some(mut recipe) = name.to_str().and_then(fractal::named) else {
         bail!(
             "{name:?} is neither a fractal nor a .l or .ifs file; `withy fractal --list` names the fractals"
@@ -72,18 +75,14 @@ pub fn fractal(
         bail!("{} takes no --source; dissolve, grass and the escape-time sets do", recipe.kind);
     }
     if source.is_some() || recipe.kind == "dissolve" {
-        let (stage, _) = format::open_all(source.map_or(&[], std::slice::from_ref))?;
-        recipe.source =
-            stage.objects().next().map(|_| Arc::new(upright(&stage, &options.output).world_mesh(0)));
+        let files = source.map_or(&[][..], std::slice::from_ref);
+        let (stage, _) = format::open_all_as(files, |object| super::reinterpret(object, &options.output))?;
+        stage.scene().warnings().for_each(|warning| super::tell(format_args!("warning: {warning}")));
+        recipe.source = stage.objects().next().map(|_| Arc::new(stage.world_mesh(0)));
     }
     make(Object::generated(Shape::Fractal(Arc::new(recipe))), options, level, source, |error| {
         error.in_file(name)
     })
-}
-
-/// `--up` and `--units` describe a source; what is made from it is upright already.
-fn upright(stage: &Stage, options: &Output) -> Stage {
-    stage.reused(&super::reinterpreted(stage.scene(), options)).unwrap_or_else(|| stage.clone())
 }
 
 fn make(
@@ -106,6 +105,9 @@ fn make(
     }
     object.change_recipe(|own| *own = recipe.clone());
     object.pose.wind.strength = options.wind;
+    if options.wind > 0.0 && !object.brings_limbs() {
+        bail!("--wind would do nothing here: only plants, grass and what a grammar draws can sway");
+    }
     if options.params {
         object.shape.params().map_err(&blame)?.0.iter().for_each(print);
         return Ok(());
@@ -140,8 +142,9 @@ fn make(
         stage,
         None,
         &Output {
-            up: None,
-            units: None,
+            // These describe a source, and what is made from it is upright already.
+            up: out.up.filter(|_| recipe.source.is_none()),
+            units: out.units.filter(|_| recipe.source.is_none()),
             azimuth: out.azimuth.or(facing),
             elevation: out.elevation.or(facing),
             ..out.clone()

@@ -19,6 +19,7 @@ struct Info {
     max: DVec3,
     textures: usize,
     bones: usize,
+    parts: Vec<String>,
     box_dimension: Option<f64>,
     similarity_dimension: Option<f64>,
     warnings: Vec<String>,
@@ -41,7 +42,14 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         info.min = info.min.min(rig.bounds().min.as_dvec3() + object.origin());
         info.max = info.max.max(rig.bounds().max.as_dvec3() + object.origin());
         info.bones += object.model().map_or(0, |model| model.source.bones);
-        textures.extend(mesh.parts.iter().filter_map(|part| part.material.texture.as_ref().map(Arc::as_ptr)));
+        textures.extend(
+            mesh.shown_parts()
+                .filter_map(|part| part.material.texture.as_ref())
+                .map(|map| Arc::as_ptr(&map.texture)),
+        );
+        info.parts.extend(
+            mesh.named_parts().iter().map(|named| named.name.to_owned()).filter(|name| !name.is_empty()),
+        );
     }
     info.textures = textures.len();
     if let Some((object, rig)) = stage.objects().next().filter(|_| stage.scene().objects.len() == 1) {
@@ -62,6 +70,9 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
     print(format_args!(
         "min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"
     ));
+    if !info.parts.is_empty() {
+        print(format_args!("parts      {}", super::some_of(&info.parts)));
+    }
     info.box_dimension
         .inspect(|dimension| print(format_args!("dimension  {dimension:.2} by counting boxes")));
     info.similarity_dimension

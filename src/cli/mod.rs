@@ -3,13 +3,15 @@
 mod args;
 mod bench;
 mod generate;
+mod idle;
 mod info;
 mod output;
 
 use crate::editor::Editor;
+use crate::error::bail;
 use crate::format::{self, pose_file};
 use crate::progress::Progress;
-use crate::scene::{Camera, Scene, Stage};
+use crate::scene::{Camera, Object, Scene, Stage};
 use crate::{Result, app};
 use args::{Cli, Command, Output};
 use clap::{CommandFactory, Parser};
@@ -50,7 +52,7 @@ fn execute(cli: Cli) -> Result<()> {
             output::check(&cli.output, &cli.files)?;
             let (stage, camera) =
                 with_progress(cli.files.first().map_or(Path::new(""), PathBuf::as_path), || {
-                    format::open_all(&cli.files)
+                    format::open_all_as(&cli.files, |object| reinterpret(object, &cli.output))
                 })?;
             finish(stage, camera, &cli.output, &cli.files)
         }
@@ -60,10 +62,11 @@ fn execute(cli: Cli) -> Result<()> {
 /// Applies the options to a scene, and writes it or shows it. `camera` is a project's.
 fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[PathBuf]) -> Result<()> {
     stage.scene().warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
-    stage = stage.rebuilt(reinterpreted(stage.scene(), options))?;
+    stage = stage.rebuilt(with_parts_hidden(&stage, &options.hide)?)?;
     if let Some(path) = &options.pose {
         stage = pose_file::load(&stage, 0, path)?;
     }
+    idle::refuse_for_stage(options, &stage)?;
     stage.bridge_warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     if let Some(seconds) = options.time {
         stage = stage.at(seconds);
@@ -83,14 +86,46 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
     }
 }
 
-/// The scene with its models' up axis and units as the options say.
-fn reinterpreted(scene: &Scene, options: &Output) -> Scene {
-    let mut scene = scene.clone();
-    for object in scene.objects.iter_mut().filter(|object| object.model().is_some()) {
+/// Gives a model the up axis and the unit that the options say.
+fn reinterpret(object: &mut Object, options: &Output) {
+    if object.model().is_some() {
         object.convention.up = options.up.unwrap_or(object.convention.up);
         object.convention.metres_per_unit = options.units.unwrap_or(object.convention.metres_per_unit);
+        object.unit_is_stated |= options.units.is_some();
     }
-    scene
+}
+
+fn with_parts_hidden(stage: &Stage, names: &[String]) -> Result<Scene> {
+    let mut scene = stage.scene().clone();
+    if names.is_empty() {
+        return Ok(scene);
+    }
+    let mut known = Vec::new();
+    for (object, (_, rig)) in scene.objects.iter_mut().zip(stage.objects()) {
+        let own: Vec<String> = rig.mesh.named_parts().iter().map(|named| named.name.to_owned()).collect();
+        known.extend(own.iter().chain(&object.omitted.hidden).filter(|name| !name.is_empty()).cloned());
+        match own.iter().all(|name| names.contains(name)) && !own.is_empty() {
+            true => object.visible = false,
+            false => Arc::make_mut(&mut object.omitted)
+                .hidden
+                .extend(own.iter().filter(|name| names.contains(name)).cloned()),
+        }
+    }
+    match names.iter().find(|name| !known.contains(name)) {
+        Some(name) if known.is_empty() => {
+            bail!("there is no part {name:?} to hide: nothing here has named parts")
+        }
+        Some(name) => bail!("there is no part {name:?} to hide; the parts are {}", some_of(&known)),
+        None => Ok(scene),
+    }
+}
+
+/// As many names as a person would read.
+fn some_of(names: &[String]) -> String {
+    const MOST: usize = 40;
+    let mut shown: Vec<String> = names.iter().take(MOST).map(|name| format!("{name:?}")).collect();
+    shown.extend((names.len() > MOST).then(|| format!("{} more", names.len() - MOST)));
+    format::listed(&shown, "and")
 }
 
 /// Runs `work`. If it is slow and someone is watching, says how far it has come.

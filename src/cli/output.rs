@@ -1,9 +1,11 @@
 //! Writing OUT, whose extension picks what it is.
 
 use super::args::{Cli, Output};
-use super::tell;
+use super::{idle, tell};
 use crate::Result;
-use crate::format::{Export, ExportOptions, project, refuse_overwriting};
+use crate::format::{
+    Export, ExportOptions, check_writable, project, refuse_overwriting, refuse_overwriting_scene,
+};
 use crate::render::{Backdrop, Device, Film, Gpu, GpuDeformer, Look, Quality, Shot};
 use crate::rig::{Pose, Rig};
 use crate::scene::{Camera, Format, Stage, View};
@@ -12,8 +14,8 @@ use glam::UVec2;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[derive(PartialEq)]
-enum Kind {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
     Model(Format),
     Png,
     Gif,
@@ -37,13 +39,16 @@ fn kind_of(path: &Path) -> Kind {
 
 /// Finds what is wrong with OUT before any slow work.
 pub fn check(options: &Output, inputs: &[PathBuf]) -> Result<()> {
+    idle::refuse_for_kind(options, options.out.as_deref().map(kind_of));
     let Some(path) = &options.out else { return Ok(()) };
-    kind_of(path);
+    check_writable(path)?;
     refuse_overwriting(path, inputs.iter().chain(&options.pose).filter(|_| !options.overwrite).cloned())
 }
 
 pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Path) -> Result<()> {
-    refuse_overwriting(path, stage.scene().inputs().filter(|_| !options.overwrite))?;
+    if !options.overwrite {
+        refuse_overwriting_scene(path, stage.scene())?;
+    }
     let kind = kind_of(path);
     if let Kind::Model(format) = kind {
         return write_model(stage, format, options, path);
@@ -117,11 +122,15 @@ fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> 
     };
     let mut export = Export::new(stage, format, &choices)?;
     export.deform = &deform;
+    idle::refuse_for_export(options, &export, format)?;
     export.check(path)?;
     export.losses().iter().for_each(|loss| tell(format_args!("warning: {loss}")));
+    export
+        .size_warning()
+        .inspect(|warning| tell(format_args!("warning: {warning}, as with --height 80mm or --units m")));
     let report = export.save(path)?;
-    if report.bones > 0 {
-        tell(report);
+    if !report.is_empty() {
+        tell(format_args!("{}: {report}", path.display()));
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ pub enum Command {
     Cancel,
     /// Finishes a limb or a polygon.
     Confirm,
-    /// Drops the last click; or else the joint, limb or object that the tool is about.
+    /// Drops the last click; or else the joint, limb, part or object that the tool is about.
     Delete,
     /// Takes up a tool.
     Use(Tool),
@@ -56,6 +56,12 @@ pub enum Command {
     Duplicate,
     /// Removes the selected object.
     DeleteObject,
+    /// Hides the selected part, or shows it again.
+    TogglePart,
+    /// Shows the hidden parts of the selected object.
+    ShowAllParts,
+    /// Removes the selected part.
+    DeletePart,
     /// Stands the selected object on whatever is under it.
     Ground,
     /// Stores the pose at the play head.
@@ -92,6 +98,8 @@ impl Editor {
             SelectParent => self.parent_of_selected().is_some(),
             CenterJoints | DeleteLimb | MirrorLimb | CopyToTwin => takes_limbs && limb.is_some(),
             MirrorPose => takes_limbs,
+            TogglePart | DeletePart => self.selected_part().is_some(),
+            ShowAllParts => object.is_some_and(|object| !object.omitted.hidden.is_empty()),
             ResetJoint => {
                 pose.zip(self.selection.joint).is_some_and(|(pose, joint)| pose.turns.contains_key(&joint))
             }
@@ -131,6 +139,7 @@ impl Editor {
                     .change_object(|object| object.pose.pulls.truncate(object.pose.pulls.len().max(1) - 1)),
                 Tool::EditJoints if selection.joint.is_some() => self.delete_joint(),
                 Tool::Place => self.run(DeleteObject),
+                _ if self.selected_part().is_some() => self.run(DeletePart),
                 _ => self.run(DeleteLimb),
             },
             Use(tool) => self.use_tool(tool),
@@ -163,6 +172,9 @@ impl Editor {
             }
             Duplicate => self.duplicate(),
             DeleteObject => self.delete_object(),
+            TogglePart => self.toggle_part(),
+            ShowAllParts => self.show_all_parts(),
+            DeletePart => self.delete_part(),
             Ground => self.ground_selected(),
             SetKey => self.set_key(),
             RemoveKey => {
@@ -180,6 +192,7 @@ impl Editor {
     pub(super) fn use_tool(&mut self, tool: Tool) {
         self.clicks.clear();
         self.tool = tool;
+        self.part = None;
         match tool {
             Tool::AddLimb | Tool::Pull | Tool::Place | Tool::Explore => {
                 (self.selection.limb, self.selection.joint) = (None, None)
@@ -202,6 +215,7 @@ impl Editor {
         } else if self.tool != Tool::Pose {
             self.use_tool(Tool::Pose);
         } else {
+            self.part = None;
             (self.selection.limb, self.selection.joint) = (None, None);
         }
     }

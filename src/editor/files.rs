@@ -126,7 +126,7 @@ impl Editor {
                 || Error::new("the name must end in obj, stl, ply, glb, gltf or 3mf").in_file(&target);
             let report =
                 Export::new(stage, Format::of(&target).ok_or_else(unknown)?, &options)?.save(&target)?;
-            Ok(if report.bones > 0 { format!(": {report}") } else { String::new() })
+            Ok(if report.is_empty() { String::new() } else { format!(": {report}") })
         };
         self.write(&path, save, |_| ());
     }
@@ -188,7 +188,7 @@ impl Editor {
 
     /// A name for a new file: beside the work, named after it, with `suffix`, and not one that is taken.
     pub fn propose(&self, suffix: &str, extension: &str) -> PathBuf {
-        let source = self.scene.inputs().filter(|path| !path.as_os_str().is_empty()).last();
+        let source = self.scene.inputs().last();
         let beside = self.document.0.clone().or(source).and_then(|path| Some(path.parent()?.to_owned()));
         let folder = beside
             .filter(|folder| folder.is_dir())
@@ -211,6 +211,7 @@ impl Editor {
     pub(super) fn start_on(&mut self, stage: Stage, camera: Option<Camera>) {
         (self.history, self.selection, self.timeline, self.gesture, self.picker) = Default::default();
         (self.scene, self.notices, self.pivot) = (stage.scene().clone(), Vec::new(), None);
+        self.part = None;
         self.document = (None, self.scene.clone());
         for warning in self.scene.warnings().chain(stage.bridge_warnings()).collect::<Vec<_>>() {
             self.tell(Level::Warning, warning);
@@ -236,8 +237,7 @@ impl Editor {
     }
 
     fn remember(&mut self, path: &Path) {
-        let opens =
-            project::is_project(path) || Format::of(path).is_some_and(|format| format != Format::ThreeMf);
+        let opens = project::is_project(path) || Format::of(path).is_some();
         if let Some(path) = std::path::absolute(path).ok().filter(|_| opens) {
             self.recent.retain(|other| *other != path);
             self.recent.insert(0, path);

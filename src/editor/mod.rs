@@ -15,6 +15,7 @@ mod jobs;
 mod limbs;
 mod objects;
 mod overlay;
+mod parts;
 mod pick;
 mod pointer;
 mod recovery;
@@ -25,6 +26,7 @@ mod tool;
 pub use command::Command;
 pub use handles::{Figure, Ink};
 pub use overlay::Mark;
+pub use parts::ListedPart;
 pub use pointer::{Button, Keys};
 pub use recovery::Recovery;
 pub use region::{Effect, Marking, Outline};
@@ -64,6 +66,8 @@ pub struct Editor {
     document: (Option<PathBuf>, Scene),
     /// The autosave that the work came from, until the work is safe elsewhere.
     recovered: Option<PathBuf>,
+    /// The named part that was selected last, and whose it is.
+    part: Option<(ObjectId, String)>,
     tool: Tool,
     timeline: Timeline,
     pivot: Option<Vec3>,
@@ -124,6 +128,7 @@ impl Editor {
             history: Default::default(),
             document: Default::default(),
             recovered: None,
+            part: None,
             tool: Tool::Pose,
             timeline: Timeline::default(),
             pivot: None,
@@ -184,6 +189,7 @@ impl Editor {
     pub fn select(&mut self, selection: Selection) {
         self.clicks.clear();
         self.selection = selection;
+        self.part = None;
     }
 
     /// Changes the scene. All changes up to the next [`Self::end_step`] are undone together.

@@ -235,5 +235,8 @@ impl Editor {
         });
         self.selection.limb = limb
             .or(before.limb.filter(|_| self.tool == Tool::Region && before.object == self.selection.object));
+        self.part = picked
+            .filter(|_| self.tool == Tool::Pose && limb.is_none())
+            .and_then(|picked| self.part_at(picked));
     }
 }

@@ -47,28 +47,42 @@ pub enum Effect {
 /// For each vertex: its weight, and whether it is in the region, rigid, or on a bridge.
 type Marks = Arc<Vec<[u8; 4]>>;
 
-/// The last marks, with the rig, limb and joint that they show.
+/// The last marks, with the rig and what they show of it.
 #[derive(Default)]
-pub struct TintCache(Option<(Arc<Rig>, LimbAndJoint, Marks)>);
+pub struct TintCache(Option<(Arc<Rig>, Tinted, Marks)>);
 
-type LimbAndJoint = (usize, Option<usize>);
+#[derive(PartialEq)]
+enum Tinted {
+    Limb { index: usize, joint: Option<usize> },
+    Part(String),
+}
 
 impl Editor {
-    /// The colours for the selected limb. Unless `always`, they go once it is posed, to show the result.
+    /// The colours for the selected limb or part. Unless `always`, a limb's go once it is posed, to show the result.
     pub fn tint(&mut self, always: bool) -> Option<(ObjectId, Marks)> {
-        let (object, rig, (limb, index)) =
-            (self.selected_object()?, self.selected_rig()?.clone(), self.selected_limb()?);
+        let rig = self.selected_rig()?.clone();
+        let tinted = self
+            .selected_part()
+            .map(|name| Tinted::Part(name.into()))
+            .or_else(|| self.tinted_limb(always))?;
+        let known = self.tint.0.take().filter(|known| Arc::ptr_eq(&known.0, &rig) && known.1 == tinted);
+        let marks = match (known, &tinted) {
+            (Some((.., marks)), _) => marks,
+            (None, &Tinted::Limb { index, joint }) => Arc::new(marks(&rig, index, joint)),
+            (None, Tinted::Part(name)) => Arc::new(super::parts::marks(&rig.mesh, name)),
+        };
+        self.tint.0 = Some((rig, tinted, marks.clone()));
+        Some((self.selected_object()?.id, marks))
+    }
+
+    fn tinted_limb(&self, always: bool) -> Option<Tinted> {
+        let object = self.selected_object()?;
+        let (limb, index) = self.selected_limb()?;
+        let joints = self.selected_rig()?.limbs[index].joints.len();
         let is_fresh =
             !object.pose.limbs.contains_key(&limb) && !self.is_dragging() && !object.brings_limbs();
-        if !(always || is_fresh || self.tool.works_at_rest()) {
-            return None;
-        }
-        let turns = |&joint: &usize| self.tool == Tool::Pose && joint + 1 < rig.limbs[index].joints.len();
-        let (object, shown) = (object.id, (index, self.selection.joint.filter(turns)));
-        let known = self.tint.0.take().filter(|known| Arc::ptr_eq(&known.0, &rig) && known.1 == shown);
-        let marks = known.map_or_else(|| Arc::new(marks(&rig, shown.0, shown.1)), |known| known.2);
-        self.tint.0 = Some((rig, shown, marks.clone()));
-        Some((object, marks))
+        let joint = self.selection.joint.filter(|joint| self.tool == Tool::Pose && joint + 1 < joints);
+        (always || is_fresh || self.tool.works_at_rest()).then_some(Tinted::Limb { index, joint })
     }
 
     pub(super) fn click_region(&mut self, place: Vec2) {

@@ -1,25 +1,68 @@
-//! The files that a model refers to: finding them as it is read, and taking them along as it is saved.
+//! The files that a model refers to, and which of them it may pull in.
+//!
+//! Whatever a model pulls in goes out again in saves, which people share. So a downloaded model must not be
+//! able to name a private file: buffers come from its own folder or below, and anything else has to be what it
+//! claims to be. Outside that folder, a file is not even opened unless its name is an image's or a library's.
 
-use super::files::{self, folder_of, write_atomically};
-use super::text::plain_name;
-use crate::Result;
+use super::files::{self, folder_of, has_extension};
+use super::links::file_name;
+use crate::error::bail;
 use crate::mesh::Texture;
 use crate::scene::Companion;
-use std::io::Write;
+use crate::{Error, Result};
+use foldhash::HashMap;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const IMAGE_EXTENSIONS: [&str; 14] =
+    ["png", "jpg", "jpeg", "webp", "tif", "tiff", "ktx2", "bmp", "tga", "dds", "gif", "exr", "hdr", "avif"];
+const MAX_WARNINGS: usize = 100;
+/// No file system has longer paths.
+const MAX_REFERENCE_BYTES: usize = 4096;
+/// Each way of spelling a file's name holds the file once more.
+const MAX_SPELLINGS: usize = 16;
+/// A model's textures may have this many pixels, and some more for each byte of their files.
+const FREE_PIXELS: u64 = 300_000_000;
+const PIXELS_A_BYTE: u64 = 25;
+
+/// An image file, and what to call it in a warning.
+pub struct ImageFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
 
 /// Finds and remembers a model's companions, and collects the warnings of its reader.
 pub struct Companions {
     model: PathBuf,
+    /// The model's folder, and its target's if it is a link.
+    homes: Vec<PathBuf>,
+    /// Where references start from.
+    starts: Vec<PathBuf>,
     pub found: Vec<Companion>,
     pub warnings: Vec<String>,
-    textures: Vec<(PathBuf, Option<Arc<Texture>>)>,
+    by_reference: HashMap<String, usize>,
+    spellings: HashMap<PathBuf, usize>,
+    /// For each folder that has been searched, its entries by their names in lower case.
+    listings: HashMap<PathBuf, HashMap<String, PathBuf>>,
+    pixels_left: u64,
 }
 
 impl Companions {
     pub fn beside(model: &Path) -> Self {
-        Self { model: model.to_owned(), found: Vec::new(), warnings: Vec::new(), textures: Vec::new() }
+        let target = model.canonicalize().ok().map(|target| folder_of(&target).to_owned());
+        let folder = folder_of(model);
+        Self {
+            model: model.to_owned(),
+            homes: folder.canonicalize().into_iter().chain(target.clone()).collect(),
+            starts: [folder.to_owned(), folder.join("textures")].into_iter().chain(target).collect(),
+            found: Vec::new(),
+            warnings: Vec::new(),
+            by_reference: HashMap::default(),
+            spellings: HashMap::default(),
+            listings: HashMap::default(),
+            pixels_left: FREE_PIXELS,
+        }
     }
 
     pub fn model(&self) -> &Path {
@@ -27,110 +70,171 @@ impl Companions {
     }
 
     pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < 100 && !self.warnings.contains(&warning) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
 
-    /// The file that `reference` means. Exporters write paths with backslashes, in the wrong case,
-    /// and absolute on another machine, so its ever shorter tails are tried too.
-    pub fn find(&mut self, reference: &str) -> Option<&Companion> {
-        if let Some(known) = self.found.iter().position(|companion| companion.reference == reference) {
-            return self.found.get(known);
+    /// A glTF's binary data.
+    pub fn buffer(&mut self, reference: &str) -> Result<Vec<u8>> {
+        let found = self.fetch(reference, &[], |bytes, _| Ok(bytes));
+        let number = found.map_err(|cause| Error::new(format_args!("the buffer {reference:?} {cause}")))?;
+        Ok(self.found[number].bytes.clone())
+    }
+
+    /// An OBJ's material library. `vet` takes the file and whether it is from outside, and gives what to keep.
+    pub fn library(
+        &mut self,
+        reference: &str,
+        vet: impl FnOnce(Vec<u8>, bool) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let found = self.fetch(reference, &["mtl"], vet);
+        let number =
+            found.map_err(|cause| Error::new(format_args!("the material library {reference:?} {cause}")))?;
+        let folder = folder_of(&self.found[number].path).to_owned();
+        if !self.starts.contains(&folder) {
+            self.starts.insert(0, folder);
         }
-        let parts: Vec<&str> =
-            reference.trim_matches('"').split(['/', '\\']).filter(|part| !part.is_empty()).collect();
-        let libraries = self.found.iter().filter(|found| files::has_extension(&found.path, &["mtl"]));
-        let mut folders: Vec<PathBuf> =
-            libraries.map(|library| folder_of(&library.path).to_owned()).collect();
-        folders.extend(["", "textures"].map(|below| folder_of(&self.model).join(below)));
-        let tails = (0..parts.len()).flat_map(|skip| folders.iter().map(move |folder| (folder, skip)));
-        let mut candidates = std::iter::once(folder_of(&self.model).join(reference)).chain(tails.filter_map(
-            |(folder, skip)| parts[skip..].iter().try_fold(folder.clone(), |at, part| entry(&at, part)),
-        ));
-        let path = candidates.find(|path| path.is_file())?.canonicalize().ok()?;
-        self.found.push(Companion { reference: reference.to_owned(), bytes: files::read(&path).ok()?, path });
-        self.found.last()
+        Ok(self.found[number].bytes.clone())
     }
 
     /// The image that `reference` means; a warning if there is none.
-    pub fn texture(&mut self, reference: &str) -> Option<Arc<Texture>> {
-        let Some(Companion { path, bytes, .. }) = self.find(reference).cloned() else {
-            self.warn(format!("the texture {reference:?} is missing"));
-            return None;
-        };
-        if let Some((_, known)) = self.textures.iter().find(|known| known.0 == path) {
-            return known.clone();
-        }
-        let texture = self.decode(reference, bytes);
-        self.textures.push((path, texture.clone()));
-        texture
-    }
-
-    pub fn decode(&mut self, name: &str, bytes: Vec<u8>) -> Option<Arc<Texture>> {
-        Texture::decode(bytes)
-            .map_err(|error| self.warn(format!("the texture {name:?} cannot be read: {error}")))
-            .ok()
-            .map(Arc::new)
-    }
-}
-
-/// The entry of `folder` with this name, in whatever case. Bytes that were not text match anything.
-fn entry(folder: &Path, name: &str) -> Option<PathBuf> {
-    let key = |name: &str| {
-        name.to_lowercase().chars().map(|c| if c.is_ascii() { c } else { '?' }).collect::<String>()
-    };
-    let alike = |other: &str| {
-        other.to_lowercase() == name.to_lowercase() || (name.contains('\u{fffd}') && key(other) == key(name))
-    };
-    Some(folder.join(name)).filter(|exact| exact.exists()).or_else(|| {
-        let entries = std::fs::read_dir(folder).ok()?.flatten();
-        entries.filter(|entry| alike(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).min()
-    })
-}
-
-/// Puts companions beside a file that is being saved. It writes in no other folder, and over no
-/// file with other contents.
-pub struct Folder<'a> {
-    pub out: &'a Path,
-}
-
-impl Folder<'_> {
-    /// The name of the saved file without its extension, fit to be part of another's.
-    pub fn stem(&self) -> String {
-        plain_name(&self.out.file_stem().unwrap_or_default().to_string_lossy())
-    }
-
-    /// Makes `bytes` available under `reference` or a name like it, and returns the reference to write.
-    pub fn put(&self, reference: &str, bytes: &[u8]) -> Result<String> {
-        let folder = folder_of(self.out);
-        let holds = |name: &str| {
-            let path = folder.join(name);
-            path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
-                && std::fs::read(path).is_ok_and(|found| found == bytes)
-        };
-        if Path::new(reference).is_relative() && !reference.contains("..") && holds(reference) {
-            return Ok(reference.to_owned());
-        }
-        let wish = reference.trim_matches('"').rsplit(['/', '\\']).next().unwrap_or_default();
-        let (stem, extension) = wish.rsplit_once('.').map_or((wish, "bin"), |split| split);
-        let (stem, extension) = (plain_name(stem), plain_name(extension));
-        let mut name = format!("{stem}.{extension}");
-        for number in 2.. {
-            let path = folder.join(&name);
-            if holds(&name) {
-                break;
-            } else if path.symlink_metadata().is_err() && path.file_name() != self.out.file_name() {
-                write_atomically(&path, |out| Ok(out.write_all(bytes)?))?;
-                break;
+    pub fn image(&mut self, reference: &str) -> Option<&Companion> {
+        let vet = |bytes: Vec<u8>, _| match Texture::media_type(&bytes) {
+            Some(_) => Ok(bytes),
+            None => {
+                bail!("cannot be read: {}", Texture::measure(&bytes).err().unwrap_or(Error::new("no image")))
             }
-            name = format!("{stem}-{number}.{extension}");
-        }
-        Ok(name)
+        };
+        let found = self.fetch(reference, &IMAGE_EXTENSIONS, vet);
+        let number = found.map_err(|cause| self.warn(format!("the texture {reference:?} {cause}"))).ok()?;
+        self.found.get(number)
     }
 
-    pub fn put_texture(&self, texture: &Texture, name: &str) -> Result<String> {
-        let (format, bytes) = texture.encode()?;
-        self.put(&format!("{}-{}.{}", self.stem(), plain_name(name), format.extensions_str()[0]), &bytes)
+    /// The textures that `references` mean. Those that are one file are one texture.
+    pub fn textures<'a>(
+        &mut self,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> HashMap<&'a str, Arc<Texture>> {
+        let mut files = Vec::new();
+        let mut number_of = HashMap::default();
+        let mut uses = Vec::new();
+        for reference in references {
+            let Some(found) = self.image(reference) else { continue };
+            let number = *number_of.entry(found.path.clone()).or_insert_with(|| {
+                files.push(ImageFile { name: reference.to_owned(), bytes: found.bytes.clone() });
+                files.len() - 1
+            });
+            uses.push((reference, number));
+        }
+        let textures = self.decode(files);
+        uses.into_iter()
+            .filter_map(|(reference, number)| Some((reference, textures[number].clone()?)))
+            .collect()
+    }
+
+    /// Decodes images side by side. One that cannot be read is a warning.
+    pub fn decode(&mut self, files: Vec<ImageFile>) -> Vec<Option<Arc<Texture>>> {
+        self.pixels_left += PIXELS_A_BYTE * files.iter().map(|file| file.bytes.len() as u64).sum::<u64>();
+        let admitted: Vec<Result<()>> = files.iter().map(|file| self.admit(&file.bytes)).collect();
+        let decode = |(ImageFile { name, bytes }, admitted): (ImageFile, Result<()>)| {
+            let texture = admitted.and_then(|()| Texture::decode(bytes));
+            texture.map_err(|error| format!("the texture {name:?} cannot be read: {error}"))
+        };
+        let decoded: Vec<_> = files.into_par_iter().zip(admitted).map(decode).collect();
+        decoded
+            .into_iter()
+            .map(|texture| texture.map(Arc::new).map_err(|warning| self.warn(warning)).ok())
+            .collect()
+    }
+
+    fn admit(&mut self, image: &[u8]) -> Result<()> {
+        let Some(left) = self.pixels_left.checked_sub(Texture::measure(image)?) else {
+            bail!("the model's textures have more pixels than the limit for files of their size")
+        };
+        self.pixels_left = left;
+        Ok(())
+    }
+
+    /// The place in `found` of the file that `reference` means. It may lie outside the model's folder if it
+    /// has one of `outside_extensions`. An error is the rest of a sentence about it.
+    fn fetch(
+        &mut self,
+        reference: &str,
+        outside_extensions: &[&str],
+        vet: impl FnOnce(Vec<u8>, bool) -> Result<Vec<u8>>,
+    ) -> Result<usize> {
+        if let Some(&known) = self.by_reference.get(reference) {
+            return Ok(known);
+        }
+        let candidates = self.candidates(reference);
+        let is_outside = |path: &Path| !self.homes.iter().any(|home| path.starts_with(home));
+        let is_allowed = |path: &&PathBuf| !is_outside(path) || has_extension(path, outside_extensions);
+        let path = match candidates.iter().find(is_allowed) {
+            Some(path) => path.clone(),
+            None if candidates.is_empty() => bail!("is missing"),
+            None => bail!(
+                "lies outside the model's folder, so it is not read; if it belongs to the model, move it in"
+            ),
+        };
+        let is_outside = is_outside(&path);
+        let spellings = self.spellings.entry(path.clone()).or_default();
+        *spellings += 1;
+        if *spellings > MAX_SPELLINGS {
+            bail!("is named in over {MAX_SPELLINGS} ways, which is the limit");
+        }
+        let bytes =
+            files::read(&path).map_err(|error| Error::new(format_args!("cannot be read: {error}")))?;
+        let bytes = vet(bytes, is_outside)?;
+        if is_outside {
+            let name = file_name(reference);
+            self.warn(format!(
+                "{name:?} comes from outside the model's folder, and goes into saves: {}",
+                path.display()
+            ));
+        }
+        self.by_reference.insert(reference.to_owned(), self.found.len());
+        self.found.push(Companion { reference: reference.to_owned(), path, bytes });
+        Ok(self.found.len() - 1)
+    }
+
+    /// The files that `reference` may mean, likeliest first. Exporters write paths with backslashes, in the
+    /// wrong case, and absolute on another machine, so its ever shorter tails are tried too.
+    fn candidates(&mut self, reference: &str) -> Vec<PathBuf> {
+        if reference.len() > MAX_REFERENCE_BYTES {
+            return Vec::new();
+        }
+        let reference = reference.trim_matches('"');
+        let steps: Vec<&str> = reference.split(['/', '\\']).filter(|step| !step.is_empty()).collect();
+        // Windows would log in to the host that such a path names.
+        let is_remote = reference.bytes().take(2).all(|byte| b"/\\".contains(&byte));
+        let mut paths: Vec<PathBuf> =
+            self.starts.iter().take(usize::from(!is_remote)).map(|start| start.join(reference)).collect();
+        for skip in 0..steps.len() {
+            for start in self.starts.clone() {
+                paths.extend(steps[skip..].iter().try_fold(start, |folder, step| self.entry(folder, step)));
+            }
+        }
+        paths.into_iter().filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok()).collect()
+    }
+
+    /// The entry of `folder` with this name, in whatever case. Bytes that were not text match anything.
+    fn entry(&mut self, folder: PathBuf, name: &str) -> Option<PathBuf> {
+        if folder.join(name).exists() {
+            return Some(folder.join(name));
+        }
+        let masked = |name: &str| name.replace(|c: char| !c.is_ascii(), "\u{fffd}");
+        let listing = self.listings.entry(folder).or_insert_with_key(|folder| {
+            let mut paths: Vec<PathBuf> =
+                folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            paths.sort_by(|a, b| b.cmp(a));
+            let keyed = |path: PathBuf| {
+                let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+                [(masked(&name), path.clone()), (name, path)]
+            };
+            paths.into_iter().flat_map(keyed).collect()
+        });
+        let name = name.to_lowercase();
+        listing.get(&if name.contains('\u{fffd}') { masked(&name) } else { name }).cloned()
     }
 }

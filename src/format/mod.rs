@@ -1,36 +1,42 @@
 //! Files in and out: one module a format, and the rules that they share.
 
+mod archive;
+mod baker;
 mod companions;
 mod export;
 mod files;
 pub mod generated;
 mod gltf;
+mod limits;
+mod links;
 mod obj;
 pub mod picture;
 mod ply;
 pub mod pose_file;
 pub mod project;
+mod sidecars;
+mod splitter;
 mod stl;
 mod text;
 mod threemf;
 
 pub use export::{Export, ExportOptions, Report};
-pub(crate) use files::has_extension;
+pub(crate) use files::{check_writable, has_extension, refuse_overwriting_scene};
 pub use files::{read_text, refuse_overwriting, write_atomically};
-pub(crate) use text::plain_name;
+pub use limits::MAX_ELEMENTS;
+pub(crate) use text::{listed, plain_name};
 
+use crate::Result;
 use crate::error::bail;
 use crate::mesh::Mesh;
 use crate::rig::Rig;
-use crate::scene::{Camera, Format, Model, Source, Stage};
-use crate::{Error, Result};
+use crate::scene::{Body, Camera, Extra, Format, Model, Object, Source, Stage};
 use companions::Companions;
 use glam::DVec3;
+use limits::check_count;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The most triangles, and the most vertices, that one model may have.
-pub const MAX_ELEMENTS: usize = 100_000_000;
 
 /// What a format's reader finds in a file.
 #[derive(Default)]
@@ -40,6 +46,8 @@ struct Contents {
     origin: DVec3,
     bones: usize,
     clips: usize,
+    extras: BTreeSet<Extra>,
+    bodies: Vec<Body>,
 }
 
 /// Opens a model, a grammar, a Fractint file's first entry, or a project with its camera.
@@ -57,8 +65,28 @@ pub fn open(path: &Path) -> Result<(Stage, Option<Camera>)> {
 
 /// Opens several files as one scene, each where its own coordinates put it. With none, the built-in creature.
 pub fn open_all(paths: &[PathBuf]) -> Result<(Stage, Option<Camera>)> {
-    let Some((first, others)) = paths.split_first() else { return Ok((creature()?, None)) };
-    others.iter().try_fold(open(first)?, |(stage, _), path| Ok((stage.joined(open(path)?.0), None)))
+    open_all_as(paths, |_| ())
+}
+
+/// The same, but `reinterpret` may first change what each object's coordinates mean.
+pub(crate) fn open_all_as(
+    paths: &[PathBuf],
+    reinterpret: impl Fn(&mut Object),
+) -> Result<(Stage, Option<Camera>)> {
+    let reinterpreted = |stage: Stage| {
+        let mut scene = stage.scene().clone();
+        scene.objects.iter_mut().for_each(&reinterpret);
+        stage.rebuilt(scene)
+    };
+    let (first, camera) = match paths.first() {
+        Some(path) => open(path)?,
+        None => (creature()?, None),
+    };
+    let mut stage = reinterpreted(first)?;
+    for path in paths.iter().skip(1) {
+        stage = stage.joined_in_place(reinterpreted(open(path)?.0)?);
+    }
+    Ok((stage, camera.filter(|_| paths.len() == 1)))
 }
 
 /// The built-in creature, rigged.
@@ -71,14 +99,14 @@ pub fn creature() -> Result<Stage> {
     )
 }
 
-/// Reads an OBJ, STL, PLY, glTF or GLB file, with the materials and textures that it names.
+/// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, with the materials and textures that it names.
 pub fn load(path: impl AsRef<Path>) -> Result<Model> {
     let path = path.as_ref();
     let read = || {
         let bytes = files::read(path)?;
         let Some(format) = Format::of(path) else {
             bail!(
-                "withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf and withy"
+                "withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf, 3mf and withy"
             );
         };
         parse(bytes, format, path)
@@ -95,14 +123,12 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
         bail!("this is a Git LFS pointer and not the model; `git lfs pull` fetches the model");
     }
     let mut companions = Companions::beside(path);
-    let Contents { mesh, origin, bones, clips } = match format {
+    let Contents { mesh, origin, bones, clips, extras, bodies } = match format {
         Format::Obj => obj::read(&bytes, &mut companions),
         Format::Stl => stl::read(&bytes),
         Format::Ply => ply::read(&bytes, &mut companions),
         Format::Glb | Format::Gltf => gltf::read(&bytes, &mut companions),
-        Format::ThreeMf => {
-            Err(Error::new("withy writes 3MF but does not read it; export an STL from your slicer"))
-        }
+        Format::ThreeMf => threemf::read(&bytes, &mut companions),
     }?;
     if mesh.triangles.is_empty() {
         bail!("it holds no faces ({} vertices); withy needs a surface", mesh.positions.len());
@@ -123,6 +149,10 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
             companions: companions.found,
             bones,
             clips,
+            extras,
+            bodies,
+            path_marks: Vec::new(),
+            is_read_by_primitive: false,
         },
         warnings: companions.warnings,
     })
@@ -137,11 +167,4 @@ fn recentered(positions: &[DVec3]) -> (Vec<glam::Vec3>, DVec3) {
     let far = size > 0.0 && size.is_finite() && min.length() > 100.0 * size;
     let origin = if far { (min / step).round() * step } else { DVec3::ZERO };
     (positions.iter().map(|&position| (position - origin).as_vec3()).collect(), origin)
-}
-
-fn check_count(count: usize, what: &str) -> Result<()> {
-    if count > MAX_ELEMENTS {
-        bail!("{count} {what} are more than the limit of {MAX_ELEMENTS}");
-    }
-    Ok(())
 }

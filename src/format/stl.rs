@@ -1,10 +1,11 @@
 //! STL, binary and text.
 
 use super::export::{Moved, Piece};
-use super::text::{Splicer, Words, coordinate, without_mark, write_number};
+use super::splitter::Splitter;
+use super::text::{Splicer, UniqueNames, Words, coordinate, without_mark, write_number};
 use super::{Contents, check_count, recentered};
 use crate::error::bail;
-use crate::mesh::{Mesh, corners, face_normal, weld};
+use crate::mesh::{Material, Mesh, Part, bytes_from_linear, corners, face_normal, weld};
 use crate::{Error, Result};
 use glam::{DVec3, Vec3};
 use std::io::Write;
@@ -40,17 +41,22 @@ fn binary_facets(bytes: &[u8]) -> Result<Option<&[[u8; FACET]]>> {
 struct TextFacet {
     normal: Vec<Range<usize>>,
     corners: Vec<Range<usize>>,
+    /// The name of the solid that it is in.
+    solid: Range<usize>,
 }
 
 fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>) -> Result<()> {
     let (mut words, mut facet) = (Words { text, at: 0 }, TextFacet::default());
+    let mut last_was_end = false;
     while let Some(word) = words.next() {
         let is = |keyword: &str| text[word.clone()].eq_ignore_ascii_case(keyword.as_bytes());
+        // Some programs write `end loop` and `end solid`.
+        let follows_end = std::mem::replace(&mut last_was_end, is("end"));
         if is("vertex") {
             facet.corners.extend(words.by_ref().take(3));
         } else if is("normal") {
             facet.normal = words.by_ref().take(3).collect();
-        } else if is("endloop") {
+        } else if is("endloop") || follows_end && is("loop") {
             if facet.corners.len() != 9 {
                 return Err(
                     Error::new("a facet needs three vertices of three numbers").at_offset(text, word.start)
@@ -63,6 +69,7 @@ fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>)
             // The name may hold any word. In a file of one line, it ends at the first facet.
             let line = text[word.end..].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
             words.at += memchr::memmem::find(line, b"facet normal").unwrap_or(line.len());
+            facet.solid = word.end..words.at;
         }
     }
     match facet.corners.first() {
@@ -74,7 +81,9 @@ fn each_text_facet(text: &[u8], mut found: impl FnMut(&TextFacet) -> Result<()>)
 }
 
 pub fn read(bytes: &[u8]) -> Result<Contents> {
-    let (soup, origin) = if let Some(facets) = binary_facets(bytes)? {
+    let binary = binary_facets(bytes)?;
+    let mut solids: Vec<Part> = Vec::new();
+    let (soup, origin) = if let Some(facets) = binary {
         check_count(facets.len(), "triangles")?;
         let soup: Vec<Vec3> = facets
             .iter()
@@ -87,7 +96,16 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
         (soup, None)
     } else {
         let (text, mut numbers) = (without_mark(bytes), Vec::new());
+        let mut names = UniqueNames::default();
+        let mut last_solid = None;
         each_text_facet(&text, |facet| {
+            if last_solid.replace(facet.solid.start) != Some(facet.solid.start) {
+                let name = String::from_utf8_lossy(text[facet.solid.clone()].trim_ascii());
+                let name = names.take(if name.is_empty() { "solid" } else { &name });
+                let first = numbers.len() / 9;
+                solids.push(Part { name, triangles: first..first, material: Material::clay() });
+            }
+            solids.last_mut().into_iter().for_each(|solid| solid.triangles.end += 1);
             for word in &facet.corners {
                 numbers.push(
                     coordinate(&text[word.clone()]).map_err(|error| error.at_offset(&text, word.start))?,
@@ -113,8 +131,38 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
         Some(origin) => (positions, origin),
         None => recentered(&positions.iter().map(|position| position.as_dvec3()).collect::<Vec<_>>()),
     };
-    let mesh = Mesh { positions, triangles: bytemuck::cast_slice(&numbers).to_vec(), ..Mesh::default() };
+    let mut mesh = Mesh { positions, triangles: bytemuck::cast_slice(&numbers).to_vec(), ..Mesh::default() };
+    // The name of a lone solid is mostly that of the program that wrote it.
+    if solids.len() > 1 {
+        mesh.parts = solids;
+    }
+    if let Some(colors) = binary.and_then(|facets| facet_colors(&bytes[..80], facets)) {
+        let mut splitter = Splitter::new(mesh.positions.len());
+        for (triangle, color) in mesh.triangles.iter_mut().zip(colors) {
+            *triangle = triangle.map(|vertex| splitter.corner(vertex, color));
+        }
+        mesh.colors = splitter.finish(&mut mesh).into_iter().map(Option::unwrap_or_default).collect();
+    }
     Ok(Contents { mesh, origin, ..Contents::default() })
+}
+
+/// The colours that some programs put in a facet's last two bytes, five bits a channel. Others leave one
+/// meaningless value there throughout.
+fn facet_colors(header: &[u8], facets: &[[u8; FACET]]) -> Option<Vec<[u8; 4]>> {
+    let attributes = || facets.iter().map(|&[.., low, high]| u16::from_le_bytes([low, high]));
+    let first = attributes().next()?;
+    // Materialise's programs name the plain colour in the header, put red lowest and clear the top bit.
+    let materialise = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk());
+    let is_colored = |attribute: u16| (attribute >> 15 == 0) == materialise.is_some();
+    if attributes().all(|attribute| attribute == first) || !attributes().any(is_colored) {
+        return None;
+    }
+    let plain = materialise.map_or(bytes_from_linear(Material::CLAY), |&[r, g, b]| [r, g, b, 255]);
+    let color = |attribute: u16| {
+        let [low, middle, high] = [0, 5, 10].map(|shift| ((attribute >> shift & 31) * 255 / 31) as u8);
+        if materialise.is_some() { [low, middle, high, 255] } else { [high, middle, low, 255] }
+    };
+    Some(attributes().map(|attribute| if is_colored(attribute) { color(attribute) } else { plain }).collect())
 }
 
 /// Writes the source again with only the moved facets changed.

@@ -2,6 +2,7 @@
 
 use crate::{Error, Result};
 use glam::DVec3;
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
@@ -84,6 +85,85 @@ pub fn plain_name(name: &str) -> String {
     let safe = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
     let name: String = name.trim_start_matches(['.', '-']).chars().take(60).map(safe).collect();
     if name.is_empty() { "unnamed".into() } else { name }
+}
+
+/// A name as the rest of a line, which it can neither end, continue nor turn into a comment.
+pub fn line_name(name: &str) -> String {
+    let safe = |c: char| if c.is_control() || "#\\\u{2028}\u{2029}".contains(c) { '_' } else { c };
+    let name: String = name.trim().chars().take(250).map(safe).collect();
+    if name.is_empty() { "unnamed".into() } else { name }
+}
+
+/// Hands out names so that no two are the same.
+#[derive(Default)]
+pub struct UniqueNames {
+    /// Each name that is taken, and the last number that was put after it.
+    taken: foldhash::HashMap<String, usize>,
+}
+
+impl UniqueNames {
+    /// `wish` the first time, and then with `.2`, `.3` and so on.
+    pub fn take(&mut self, wish: &str) -> String {
+        let mut name = wish.to_owned();
+        while self.taken.contains_key(&name) {
+            let number = self.taken.entry(wish.to_owned()).or_insert(1);
+            *number += 1;
+            name = format!("{wish}.{number}");
+        }
+        self.taken.insert(name.clone(), 1);
+        name
+    }
+}
+
+/// Words joined as in a sentence.
+pub fn listed(words: &[impl AsRef<str>], last_joint: &str) -> String {
+    let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    match words.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} {last_joint} {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// Writes `count` lines. Turning numbers into text is the slow part, so batches run in parallel.
+pub fn write_lines(
+    out: &mut impl Write,
+    start: &str,
+    count: usize,
+    rest: impl Fn(&mut Vec<u8>, usize) -> std::io::Result<()> + Sync,
+) -> Result<()> {
+    const BATCH: usize = 4096;
+    let batch = |&first: &usize| {
+        let mut text = Vec::new();
+        for nth in first..count.min(first + BATCH) {
+            text.extend(start.as_bytes());
+            rest(&mut text, nth)?;
+            text.push(b'\n');
+        }
+        Ok(text)
+    };
+    for firsts in (0..count).step_by(BATCH).collect::<Vec<_>>().chunks(32) {
+        let texts = firsts.par_iter().map(batch).collect::<Result<Vec<_>>>()?;
+        texts.iter().try_for_each(|text| out.write_all(text))?;
+    }
+    Ok(())
+}
+
+/// `source` with some stretches of it replaced. They come in order.
+pub fn with_replacements(
+    source: Cow<'_, [u8]>,
+    mut changes: Vec<(Range<usize>, String)>,
+) -> Result<Cow<'_, [u8]>> {
+    changes.retain(|(place, new)| source[place.clone()] != *new.as_bytes());
+    if changes.is_empty() {
+        return Ok(source);
+    }
+    let mut changed = Vec::new();
+    let mut splicer = Splicer::new(&source, &mut changed);
+    for (place, new) in changes {
+        splicer.replace(place)?.write_all(new.as_bytes())?;
+    }
+    splicer.finish()?;
+    Ok(changed.into())
 }
 
 /// Copies a file while parts of it are replaced, front to back.

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 use image::RgbaImage;
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use wgpu::BufferUsages;
 
 pub const SOURCE: &str = include_str!("../../shaders/escape.wgsl");
@@ -165,7 +165,7 @@ impl Escape {
         let unlit = source.is_none() && relief == 0.0;
         let material = Material {
             name: FORMULAS[self.formula].into(),
-            texture: Some(Arc::new(texture)),
+            texture: Some(texture.into()),
             unlit,
             ..Material::default()
         };

@@ -1,6 +1,6 @@
 //! Random places on a mesh, spread evenly by area.
 
-use crate::mesh::{Mesh, blend, corners, face_normal, linear_from_bytes};
+use crate::mesh::{Mesh, blend, corners, face_normal};
 use crate::random::Key;
 use glam::Vec3;
 
@@ -27,10 +27,7 @@ pub fn samples(mesh: &Mesh, count: usize, key: Key, counts: impl Fn([Vec3; 3]) -
             (mesh.triangles[number], key.unit(1).sqrt(), mesh.material_of(number));
         let weights =
             Vec3::new(1.0 - from_corner, from_corner * key.unit(2), from_corner * (1.0 - key.unit(2)));
-        let mut color = material.color * mesh.texel(material, triangle, weights);
-        if !mesh.colors.is_empty() {
-            color *= blend(corners(&mesh.colors, triangle).map(linear_from_bytes), weights);
-        }
+        let color = mesh.color(material, triangle, weights);
         let [position, normal] =
             [&mesh.positions, &mesh.normals].map(|values| blend(corners(values, triangle), weights));
         Sample { position, normal: normal.normalize_or(Vec3::Y), color: color.truncate() }

@@ -1,40 +1,72 @@
-//! What a surface looks like.
+//! What a surface looks like. Every reader, writer and rasterizer uses this one model, which is close to glTF's.
 
-use crate::{Error, Result};
-use glam::{UVec2, Vec2, Vec3, Vec4};
-use image::{ImageFormat, ImageReader, RgbaImage};
-use std::io::Cursor;
-use std::sync::{Arc, LazyLock};
-
-/// The longest side of a texture that is read, in pixels.
-const MAX_TEXTURE_SIDE: u32 = 16_384;
+use super::Map;
+use glam::{Vec3, Vec4};
+use serde::{Deserialize, Serialize};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 /// A surface's colour and finish. Colour, texture and vertex colours multiply.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Material {
     /// Its name in files.
     pub name: String,
     /// Linear RGB, and alpha.
     pub color: Vec4,
-    /// The base-colour image.
-    #[serde(skip)]
-    pub texture: Option<Arc<Texture>>,
-    /// Tangent-space normals, as glTF has them.
-    #[serde(skip)]
-    pub normal_map: Option<Arc<Texture>>,
-    /// Its green multiplies the roughness and its blue how metallic it is, as in glTF.
-    #[serde(skip)]
-    pub finish_map: Option<Arc<Texture>>,
+    /// What the alpha means.
+    pub alpha: Alpha,
+    /// The linear light that it gives off. It may pass 1.
+    pub emission: Vec3,
     /// From 0 to 1.
     pub metallic: f32,
-    /// Whether it shows its colours as they are, whatever the light.
-    pub unlit: bool,
     /// From 0, a mirror, to 1, chalk.
     pub roughness: f32,
-    /// Whether texels with alpha under a half are holes.
-    pub cutout: bool,
+    /// Whether it shows its colours as they are, whatever the light.
+    pub unlit: bool,
+    /// Whether its file asks for its back to be left out. withy draws both sides, and hands this on.
+    pub one_sided: bool,
     /// The share of light that passes through, as in a leaf. Such a sheet has one normal for both sides.
     pub translucency: f32,
+    /// Multiplies the slopes of the normal map.
+    pub normal_strength: f32,
+    /// How much of the occlusion map counts, from 0 to 1.
+    pub occlusion_strength: f32,
+    /// The base-colour image, with its alpha.
+    #[serde(skip)]
+    pub texture: Option<Map>,
+    /// Its alpha multiplies the material's.
+    #[serde(skip)]
+    pub opacity_map: Option<Map>,
+    /// Tangent-space normals, as glTF has them.
+    #[serde(skip)]
+    pub normal_map: Option<Map>,
+    /// Its green multiplies the roughness and its blue how metallic it is, as in glTF.
+    #[serde(skip)]
+    pub finish_map: Option<Map>,
+    /// Multiplies the emission.
+    #[serde(skip)]
+    pub emission_map: Option<Map>,
+    /// Its red is how much of the sky's light arrives.
+    #[serde(skip)]
+    pub occlusion_map: Option<Map>,
+}
+
+/// What a material's alpha does.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Alpha {
+    /// Nothing.
+    Opaque,
+    /// Where it is under this cutoff there is a hole.
+    Mask(f32),
+    /// What is behind shows through.
+    Blend,
+}
+
+impl Alpha {
+    /// The usual mask.
+    pub const CUTOUT: Self = Self::Mask(0.5);
 }
 
 impl Default for Material {
@@ -42,116 +74,70 @@ impl Default for Material {
         Self {
             name: "plain".into(),
             color: Vec4::ONE,
+            alpha: Alpha::Opaque,
+            emission: Vec3::ZERO,
+            metallic: 0.0,
+            roughness: Self::PLAIN_ROUGHNESS,
+            unlit: false,
+            one_sided: false,
+            translucency: 0.0,
+            normal_strength: 1.0,
+            occlusion_strength: 1.0,
             texture: None,
+            opacity_map: None,
             normal_map: None,
             finish_map: None,
-            metallic: 0.0,
-            unlit: false,
-            roughness: 0.55,
-            cutout: false,
-            translucency: 0.0,
+            emission_map: None,
+            occlusion_map: None,
         }
     }
 }
 
 impl Material {
-    /// The base-colour image, the normal map and the finish map.
-    pub fn maps(&self) -> [Option<&Arc<Texture>>; 3] {
-        [&self.texture, &self.normal_map, &self.finish_map].map(Option::as_ref)
+    /// How many maps a material can have.
+    pub const MAPS: usize = 6;
+    /// The roughness of a material whose file gives none.
+    pub const PLAIN_ROUGHNESS: f32 = 0.55;
+    /// The colour of a model that brings none.
+    pub const CLAY: Vec4 = Vec4::new(0.52, 0.43, 0.35, 1.0);
+
+    /// The maps of colour, normals, finish, opacity, emission and occlusion.
+    pub fn maps(&self) -> [Option<&Map>; Self::MAPS] {
+        let Self { texture, normal_map, finish_map, opacity_map, emission_map, occlusion_map, .. } = self;
+        [texture, normal_map, finish_map, opacity_map, emission_map, occlusion_map].map(Option::as_ref)
+    }
+
+    /// The same, to change.
+    pub fn maps_mut(&mut self) -> [&mut Option<Map>; Self::MAPS] {
+        let Self { texture, normal_map, finish_map, opacity_map, emission_map, occlusion_map, .. } = self;
+        [texture, normal_map, finish_map, opacity_map, emission_map, occlusion_map]
     }
 
     /// The look of a model that brings no colours.
     pub fn clay() -> Self {
-        Self { name: "clay".into(), color: Vec4::new(0.52, 0.43, 0.35, 1.0), ..Self::default() }
+        Self { name: "clay".into(), color: Self::CLAY, ..Self::default() }
+    }
+
+    /// What stands in where a file names no material: white under colours of the mesh's own, else clay.
+    pub fn stand_in(has_own_colors: bool) -> Self {
+        if has_own_colors { Self::default() } else { Self::clay() }
+    }
+
+    /// Whether one of its maps has an alpha under 1 anywhere.
+    pub fn has_alpha_map(&self) -> bool {
+        self.texture.iter().chain(&self.opacity_map).any(|map| map.has_alpha())
     }
 }
 
-/// An image, with the bytes that it came from so that saving loses nothing.
-#[derive(Debug)]
-pub struct Texture {
-    /// The pixels.
-    pub image: RgbaImage,
-    encoded: Option<(ImageFormat, Vec<u8>)>,
-}
+/// Readers let no NaN into a material.
+impl Eq for Material {}
 
-impl Texture {
-    /// A texture that withy painted.
-    pub fn painted(image: RgbaImage) -> Self {
-        Self { image, encoded: None }
+impl Hash for Material {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+        let colors = [self.color, self.emission.extend(self.roughness)];
+        // Adding zero turns -0 into +0, which it equals.
+        colors.map(|color| (color + Vec4::ZERO).to_array().map(f32::to_bits)).hash(state);
+        self.maps().map(|map| map.map(|map| Arc::as_ptr(&map.texture))).hash(state);
     }
-
-    /// Decodes a PNG, JPEG, BMP or TGA file.
-    pub fn decode(bytes: Vec<u8>) -> Result<Self> {
-        // TGA alone has no signature.
-        let format = image::guess_format(&bytes).unwrap_or(ImageFormat::Tga);
-        let mut limits = image::Limits::default();
-        (limits.max_image_width, limits.max_image_height) = (Some(MAX_TEXTURE_SIDE), Some(MAX_TEXTURE_SIDE));
-        limits.max_alloc = Some(1 << 30);
-        let mut reader = ImageReader::with_format(Cursor::new(&bytes), format);
-        reader.limits(limits);
-        let image = reader.decode().map_err(Error::new)?.into_rgba8();
-        if image.is_empty() {
-            return Err(Error::new("the image has no pixels"));
-        }
-        let portable = matches!(format, ImageFormat::Png | ImageFormat::Jpeg);
-        Ok(Self { image, encoded: portable.then_some((format, bytes)) })
-    }
-
-    /// The linear colour and alpha at `uv`, between the four nearest texels. The image repeats.
-    pub fn sample(&self, uv: Vec2) -> Vec4 {
-        let size = UVec2::from(self.image.dimensions());
-        let at = uv * size.as_vec2() - 0.5;
-        let texel = |x: f32, y: f32| {
-            let wrapped = (at.floor() + Vec2::new(x, y)).as_ivec2().rem_euclid(size.as_ivec2()).as_uvec2();
-            linear_from_bytes(self.image[(wrapped.x, wrapped.y)].0)
-        };
-        let share = at - at.floor();
-        texel(0.0, 0.0)
-            .lerp(texel(1.0, 0.0), share.x)
-            .lerp(texel(0.0, 1.0).lerp(texel(1.0, 1.0), share.x), share.y)
-    }
-
-    /// The image as a PNG or JPEG file.
-    pub fn encode(&self) -> Result<(ImageFormat, Vec<u8>)> {
-        if let Some(encoded) = &self.encoded {
-            return Ok(encoded.clone());
-        }
-        let mut bytes = Cursor::new(Vec::new());
-        self.image.write_to(&mut bytes, ImageFormat::Png).map_err(Error::new)?;
-        Ok((ImageFormat::Png, bytes.into_inner()))
-    }
-}
-
-/// Decodes sRGB, both in 0–1.
-pub fn linear_from_srgb(color: Vec3) -> Vec3 {
-    color.map(|c| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) })
-}
-
-/// Decodes an 8-bit sRGB colour with alpha.
-#[inline]
-pub fn linear_from_bytes([r, g, b, a]: [u8; 4]) -> Vec4 {
-    static TABLE: LazyLock<[f32; 256]> =
-        LazyLock::new(|| std::array::from_fn(|i| linear_from_srgb(Vec3::splat(i as f32 / 255.0)).x));
-    Vec3::from([r, g, b].map(|channel| TABLE[channel as usize])).extend(f32::from(a) / 255.0)
-}
-
-/// Encodes a linear colour with alpha as 8-bit sRGB.
-#[inline]
-pub fn bytes_from_linear(color: Vec4) -> [u8; 4] {
-    const STEPS: usize = 8192;
-    static TABLE: LazyLock<[u8; STEPS + 1]> = LazyLock::new(|| {
-        std::array::from_fn(|i| {
-            (srgb_from_linear(Vec3::splat(i as f32 / STEPS as f32)).x * 255.0).round() as u8
-        })
-    });
-    let [r, g, b] = color
-        .truncate()
-        .to_array()
-        .map(|channel| TABLE[((channel * STEPS as f32 + 0.5) as usize).min(STEPS)]);
-    [r, g, b, (color.w * 255.0 + 0.5) as u8]
-}
-
-/// Encodes sRGB, both in 0–1.
-pub fn srgb_from_linear(color: Vec3) -> Vec3 {
-    color.map(|c| if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 })
 }

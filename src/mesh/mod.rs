@@ -2,38 +2,47 @@
 
 mod bounds;
 mod bvh;
+mod color;
 mod front;
+mod ktx;
+mod map;
 mod march;
 mod material;
 mod normals;
+mod paint;
+mod parts;
 mod polygon;
 mod section;
 mod segment;
 pub mod shapes;
+mod stitch;
 mod surface;
 mod symmetry;
+mod texture;
 mod weld;
 mod winding;
 
 pub use bounds::Bounds;
 pub use bvh::{Bvh, Hit, Ray};
+pub use color::{bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear};
 pub(crate) use front::Front;
+pub use map::{Map, Mapping, Sampler, Wrap};
 pub use march::Reached;
-pub use material::{
-    Material, Texture, bytes_from_linear, linear_from_bytes, linear_from_srgb, srgb_from_linear,
-};
+pub use material::{Alpha, Material};
+pub use parts::{NamedPart, Part};
 pub use polygon::{polygon_contains, triangulate};
 pub use section::Ring;
 pub(crate) use segment::Segment;
+pub(crate) use stitch::{Stitched, Stitcher};
 pub use surface::Surface;
 pub(crate) use surface::{flatten, unite};
 pub use symmetry::Plane;
+pub use texture::Texture;
 pub use weld::weld;
 pub(crate) use winding::wind_alike;
 
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
-use std::ops::Range;
 
 /// Triangles over shared vertices, ready to draw.
 ///
@@ -46,7 +55,9 @@ pub struct Mesh {
     pub normals: Vec<Vec3>,
     /// Empty, or one a vertex, with the origin at the image's top left.
     pub uvs: Vec<Vec2>,
-    /// Empty, or one sRGB colour a vertex.
+    /// Another set of those, for the maps that ask for it.
+    pub second_uvs: Vec<Vec2>,
+    /// Empty, or one sRGB colour with alpha a vertex.
     pub colors: Vec<[u8; 4]>,
     /// Vertex numbers. Their winding is not to be trusted.
     pub triangles: Vec<[u32; 3]>,
@@ -54,17 +65,6 @@ pub struct Mesh {
     pub parts: Vec<Part>,
     /// For each copy at the end of the vertex list, the vertex that it copies.
     pub copied_from: Vec<u32>,
-}
-
-/// A run of triangles with one material.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Part {
-    /// Its group or node in the file; may be empty.
-    pub name: String,
-    /// Which triangles.
-    pub triangles: Range<usize>,
-    /// How they look.
-    pub material: Material,
 }
 
 /// The vertices of a mesh in some pose.
@@ -102,24 +102,10 @@ impl Mesh {
         self.triangles.is_empty()
     }
 
-    /// The material of the triangle with this number.
-    #[inline]
-    pub fn material_of(&self, triangle: usize) -> &Material {
-        &self.parts[self.parts.partition_point(|part| part.triangles.end <= triangle)].material
-    }
-
-    /// The linear colour and alpha of a material's texture at a place in a triangle.
-    #[inline]
-    pub fn texel(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> glam::Vec4 {
-        let uv =
-            || if self.uvs.is_empty() { Vec2::ZERO } else { blend(corners(&self.uvs, triangle), weights) };
-        material.texture.as_ref().map_or(glam::Vec4::ONE, |texture| texture.sample(uv()))
-    }
-
     /// Fills in the normals and the material that a file left out.
     pub fn completed(mut self) -> Self {
         if self.parts.is_empty() {
-            let material = if self.colors.is_empty() { Material::clay() } else { Material::default() };
+            let material = Material::stand_in(!self.colors.is_empty());
             self.parts.push(Part { name: String::new(), triangles: 0..self.triangles.len(), material });
         }
         normals::complete(&mut self);
@@ -135,6 +121,7 @@ impl Mesh {
         repeat(&mut self.positions, vertex);
         repeat(&mut self.normals, vertex);
         repeat(&mut self.uvs, vertex);
+        repeat(&mut self.second_uvs, vertex);
         repeat(&mut self.colors, vertex);
         self.positions.len() as u32 - 1
     }
@@ -157,7 +144,9 @@ impl Mesh {
         });
         (self.normals.len(), ends) == (if self.is_cloud() { 0 } else { count }, Some(self.triangles.len()))
             && count > 0
-            && [self.uvs.len(), self.colors.len()].iter().all(|&length| length == 0 || length == count)
+            && [self.uvs.len(), self.second_uvs.len(), self.colors.len()]
+                .iter()
+                .all(|&length| length == 0 || length == count)
             && self.copied_from.iter().all(|&vertex| vertex as usize + self.copied_from.len() < count)
             && self.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count)
             && self.positions.iter().chain(&self.normals).all(|vector| vector.is_finite())
@@ -206,6 +195,11 @@ impl Mesh {
 #[inline]
 pub fn corners<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
     [values[a as usize], values[b as usize], values[c as usize]]
+}
+
+/// The values of some vertices. An attribute that a mesh lacks stays empty.
+pub fn picked<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+    vertices.iter().filter_map(|&vertex| values.get(vertex as usize).copied()).collect()
 }
 
 /// The values at a triangle's corners, mixed by weights.

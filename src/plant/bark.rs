@@ -5,7 +5,6 @@ use crate::random::Key;
 use crate::recipe::Params;
 use glam::{IVec3, Vec2, Vec3};
 use image::RgbaImage;
-use std::sync::Arc;
 
 /// How much wood a tile covers, around and along, in metres.
 pub const TILE: Vec2 = Vec2::new(0.55, 1.5);
@@ -56,7 +55,7 @@ pub fn material(params: &Params) -> Material {
         .normalize();
         (normal * 127.0 + 128.0).extend(255.0).to_array().map(|channel| channel as u8).into()
     });
-    let [texture, normal_map] = [colors, normals].map(|image| Some(Arc::new(Texture::painted(image))));
+    let [texture, normal_map] = [colors, normals].map(|image| Some(Texture::painted(image).into()));
     Material { texture, normal_map, ..plain }
 }
 

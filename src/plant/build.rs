@@ -9,7 +9,7 @@ use super::writer::{Size, Vertex, Writer, filled};
 use super::{Plant, bark, card};
 use crate::Result;
 use crate::error::bail;
-use crate::mesh::{Material, Part, Texture, bytes_from_linear, face_normal, triangulate};
+use crate::mesh::{Alpha, Material, Part, Texture, bytes_from_linear, face_normal, triangulate};
 use crate::recipe::Params;
 use crate::rig::Rig;
 use glam::{Vec2, Vec3};
@@ -136,9 +136,10 @@ pub fn build(
     let sheet = Material { name: "leaves".into(), roughness: 0.6, translucency: 0.55, ..Material::default() };
     let blades =
         Material { name: "polygons".into(), color: params.color("leaf_color").extend(1.0), ..sheet.clone() };
+    let alpha = if leaf.1.is_some() { Alpha::CUTOUT } else { Alpha::Opaque };
     let materials = [
         ("wood", bark),
-        ("leaves", Material { cutout: leaf.1.is_some(), texture: leaf.1.map(Arc::new), ..sheet }),
+        ("leaves", Material { alpha, texture: leaf.1.map(Into::into), ..sheet }),
         ("polygons", blades),
     ];
     for ((name, material), count) in materials.into_iter().zip(&size[1..]).filter(|part| *part.1 > 0) {

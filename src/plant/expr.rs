@@ -109,6 +109,13 @@ impl<'a> Scope<'a> {
         Self { constants, arguments: Vec::new(), terms: 0, reads_age: false, first_term: 0 }
     }
 
+    /// Whether a name is neither a parameter nor a function.
+    pub fn is_unknown(&self, name: &str) -> bool {
+        let functions = FUNCTIONS.iter().map(|function| function.0);
+        self.constants.find(name).is_none()
+            && !functions.chain(["if", "rand"]).any(|function| function == name)
+    }
+
     pub fn expr(&mut self, cursor: &mut Cursor) -> Result<Expr> {
         self.first_term = self.terms;
         self.level(cursor, 0)

@@ -20,6 +20,7 @@ mod leaf;
 mod limbs;
 mod parse;
 mod sketch;
+mod statements;
 mod turtle;
 mod wood;
 mod writer;

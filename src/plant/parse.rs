@@ -3,52 +3,101 @@
 use super::cursor::Cursor;
 use super::expr::{Expr, Scope};
 use super::grammar::{Grammar, Item, MAX_ARGUMENTS, Pattern, Rule};
-use crate::Result;
+use super::statements::{RuleText, Setting, Statement, plain_characters, statements};
 use crate::error::bail;
 use crate::random::Key;
 use crate::recipe::{Domain, Param};
+use crate::{Error, Result};
+use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 
 const DEFAULTS: &str = include_str!("defaults.txt");
 const MAX_CHARACTERS: usize = 100_000;
+/// Other names for the axiom. In a grammar that has an `axiom` line, they are parameters like any other.
+const AXIOM_NAMES: [&str; 4] = ["start", "initiator", "w", "premise"];
+/// Lines that only list the symbols.
+const ALPHABET_NAMES: [&str; 3] = ["variables", "constants", "alphabet"];
+
+/// A grammar's statements, sorted by what they turned out to be.
+#[derive(Default)]
+struct Sorted<'a> {
+    axiom: Option<Cursor<'a>>,
+    rules: Vec<RuleText<'a>>,
+    /// Each `X = …` that is no setting, with why not.
+    unsettled: Vec<(RuleText<'a>, Error)>,
+    bare: Vec<Cursor<'a>>,
+    /// The names that it sets itself.
+    own: Vec<String>,
+    reads_age: bool,
+}
+
+impl<'a> Sorted<'a> {
+    /// Takes `X = …` as a rule if X is a symbol, and a bare word as the axiom if there is no other.
+    fn settle(&mut self) -> Result<Cursor<'a>> {
+        let is_rewritten = |symbol: &char| {
+            let rules = self.rules.iter().chain(self.unsettled.iter().map(|(rule, _)| rule));
+            rules.map(RuleText::head).any(|head| head.text[head.at..].contains(symbol))
+        };
+        if let [bare] = &self.bare[..]
+            && self.axiom.is_none()
+            && symbols_of(bare).iter().any(is_rewritten)
+        {
+            self.axiom = self.bare.pop();
+        }
+        if let Some(bare) = self.bare.first() {
+            return bare
+                .fail("this is neither `name = value` nor a rule; a rule has an arrow, as in `F -> FF`");
+        }
+        let bodies = self.rules.iter().map(RuleText::body).chain(self.axiom.clone());
+        let mut uses: HashMap<char, usize> = HashMap::default();
+        for word in bodies.chain(self.unsettled.iter().map(|(rule, _)| rule.body())) {
+            symbols_of(&word).into_iter().for_each(|symbol| *uses.entry(symbol).or_default() += 1);
+        }
+        for (rule, error) in self.unsettled.drain(..) {
+            let symbol = rule.head().peek().unwrap_or_default();
+            let is_used_elsewhere = uses
+                .get(&symbol)
+                .is_some_and(|&count| count > usize::from(symbols_of(&rule.body()).contains(&symbol)));
+            let starts_as_number = rule.body().number().is_some();
+            if starts_as_number && symbol.is_uppercase() || !symbol.is_uppercase() && !is_used_elsewhere {
+                return Err(error);
+            }
+            self.rules.push(rule);
+        }
+        self.rules.sort_by_key(|rule| rule.whole.at);
+        self.axiom.clone().ok_or_else(|| Error::new("there is no axiom; add a line such as `axiom: F`"))
+    }
+}
+
+/// The signs of a word that are outside its round brackets.
+fn symbols_of(word: &Cursor) -> HashSet<char> {
+    let mut depth = 0;
+    let is_outside = |&sign: &char| {
+        depth += i32::from(sign == '(') - i32::from(sign == ')');
+        depth == 0 && sign != ')' && !sign.is_whitespace()
+    };
+    word.text[word.at..].iter().copied().filter(is_outside).collect()
+}
 
 impl Grammar {
     /// Reads a grammar. `settings` take the place of the values that it gives its parameters.
     pub fn parse(text: &str, settings: &BTreeMap<String, f64>) -> Result<Self> {
-        let (mut grammar, defaults, text) =
-            (Self::default(), plain_characters(DEFAULTS), plain_characters(text));
-        if text.len() > MAX_CHARACTERS {
+        if text.chars().nth(MAX_CHARACTERS).is_some() {
             bail!("a grammar may have at most {MAX_CHARACTERS} characters");
         }
-        let (mut reads_age, mut words, mut axiom, mut own) = (false, Vec::new(), None, Vec::new());
-        for (cursor, is_own) in
-            statements(&defaults).map(|s| (s, false)).chain(statements(&text).map(|s| (s, true)))
-        {
-            match heading(&cursor) {
-                Some((name, rest)) if name == "axiom" && axiom.is_some() => {
-                    return rest.fail("there is already an axiom");
-                }
-                Some((name, rest)) if name == "axiom" => axiom = Some(rest),
-                Some((name, rest)) if name == "ignore" => grammar.ignored.extend(&rest.text[rest.at..]),
-                Some((name, mut rest)) => {
-                    own.extend(is_own.then(|| name.clone()));
-                    reads_age |= grammar.define(name, &mut rest, is_own, settings)?;
-                }
-                None if arrow(&cursor).is_some() => words.push(cursor),
-                None => {
-                    return cursor.fail(
-                        "this is neither `name = value` nor a rule; a rule has an arrow, as in `F -> FF`",
-                    );
-                }
-            }
-        }
-        for cursor in words {
+        let text = plain_characters(text)?;
+        let mut grammar = Self::default();
+        let reads_age = grammar.define_all(DEFAULTS, false, settings)?;
+        let mut sorted = grammar.sort(statements(&text)?, settings)?;
+        let mut axiom = sorted.settle()?;
+        let Sorted { rules, own, .. } = sorted;
+        let mut reads_age = reads_age || sorted.reads_age;
+        for text in rules {
             let mut scope = Scope::new(&grammar.params);
-            let (symbol, rule) = rule(cursor, &mut scope)?;
+            let (symbol, rule) = rule(&text, &mut scope)?;
             reads_age |= scope.reads_age;
             grammar.rules.entry(symbol).or_default().push(rule);
         }
-        let Some(mut axiom) = axiom else { bail!("there is no axiom; add a line such as `axiom: F`") };
         let mut scope = Scope::new(&grammar.params);
         grammar.axiom = word(&mut axiom, &mut scope)?;
         axiom.finish()?;
@@ -69,11 +118,65 @@ impl Grammar {
 
     /// The parameters that `text` declares, for generators that are not grammars.
     pub(crate) fn declared(text: &str, settings: &BTreeMap<String, f64>) -> Result<crate::recipe::Params> {
-        let (mut grammar, text) = (Self::default(), plain_characters(text));
-        for (name, mut rest) in statements(&text).filter_map(|statement| heading(&statement)) {
-            grammar.define(name, &mut rest, true, settings)?;
-        }
+        let mut grammar = Self::default();
+        grammar.define_all(text, true, settings)?;
         Ok(grammar.params)
+    }
+
+    /// Reads a text of settings alone. Returns whether any depends on the age.
+    fn define_all(&mut self, text: &str, is_own: bool, settings: &BTreeMap<String, f64>) -> Result<bool> {
+        let mut reads_age = false;
+        for statement in statements(&plain_characters(text)?)? {
+            if let Statement::Setting(Setting { name, mut value, .. }) = statement {
+                reads_age |= self.define(name, &mut value, is_own, settings)?;
+            }
+        }
+        Ok(reads_age)
+    }
+
+    /// Defines the parameters, and sets the other statements aside.
+    fn sort<'a>(
+        &mut self,
+        statements: Vec<Statement<'a>>,
+        settings: &BTreeMap<String, f64>,
+    ) -> Result<Sorted<'a>> {
+        let names = || {
+            let settings = statements
+                .iter()
+                .filter_map(|own| if let Statement::Setting(setting) = own { Some(setting) } else { None });
+            settings.map(|setting| setting.name.to_lowercase())
+        };
+        let axiom_name =
+            ["axiom"].into_iter().chain(AXIOM_NAMES).find(|known| names().any(|name| name == *known));
+        let mut sorted = Sorted::default();
+        for statement in statements {
+            match statement {
+                Statement::Rule(rule) => sorted.rules.push(rule),
+                Statement::Bare(word) => sorted.bare.push(word),
+                Statement::Setting(Setting { name, value, .. })
+                    if Some(name.to_lowercase().as_str()) == axiom_name =>
+                {
+                    if sorted.axiom.replace(value.clone()).is_some() {
+                        return value.fail("there is already an axiom");
+                    }
+                }
+                Statement::Setting(Setting { name, value, .. }) if name == "ignore" => {
+                    self.ignored.extend(&value.text[value.at..])
+                }
+                Statement::Setting(Setting { name, mut value, as_rule }) => {
+                    match (self.define(name.clone(), &mut value, true, settings), as_rule) {
+                        (Ok(reads_age), _) => {
+                            sorted.own.push(name);
+                            sorted.reads_age |= reads_age;
+                        }
+                        (Err(_), _) if ALPHABET_NAMES.contains(&name.to_lowercase().as_str()) => {}
+                        (Err(error), Some(rule)) => sorted.unsettled.push((rule, error)),
+                        (Err(error), None) => return Err(error),
+                    }
+                }
+            }
+        }
+        Ok(sorted)
     }
 
     /// Reads a parameter's value and domain. Returns whether that depends on the age.
@@ -109,7 +212,7 @@ impl Grammar {
             param.value = param.parse(&given).or_else(|error| start.fail(error))?;
         } else {
             param.value = constant(cursor, &mut scope)?;
-            cursor.eat("°");
+            _ = ["°", "degrees", "deg"].into_iter().any(|unit| cursor.eat(unit));
             if cursor.eat("in") {
                 let (from, low) = (cursor.at, constant(cursor, &mut scope)?);
                 cursor.expect("..")?;
@@ -140,68 +243,6 @@ impl Grammar {
     }
 }
 
-/// The text with comments blanked, and typeset signs as they are typed.
-fn plain_characters(text: &str) -> Vec<char> {
-    let (mut last, mut is_comment) = ('\n', false);
-    let plain = |c: char| {
-        // After `=`, a `#` starts a colour.
-        is_comment = c != '\n' && (is_comment || c == '#' && last != '=' && last != ':');
-        last = if c.is_whitespace() && c != '\n' { last } else { c };
-        match c {
-            _ if is_comment => ' ',
-            '−' | '–' => '-',
-            '×' | '·' | '∗' => '*',
-            '∧' => '^',
-            '’' | '′' => '\'',
-            '∼' => '~',
-            '\u{feff}' | '\u{1a}' => ' ',
-            c => c,
-        }
-    };
-    text.replace("\r\n", "\n").replace('\r', "\n").chars().map(plain).collect()
-}
-
-/// A statement is a line, with the indented lines after it that start none of their own.
-fn statements(text: &[char]) -> impl Iterator<Item = Cursor<'_>> {
-    let (mut found, mut start) = (Vec::<Cursor>::new(), 0);
-    for line in text.split(|&c| c == '\n') {
-        let mut cursor = Cursor { text: &text[..start + line.len()], at: start };
-        start += line.len() + 1;
-        let goes_on = line.first().is_some_and(|c| c.is_whitespace())
-            && heading(&cursor).is_none()
-            && arrow(&cursor).is_none();
-        match (cursor.peek(), found.last_mut()) {
-            (None, _) => {}
-            (_, Some(last)) if goes_on => last.text = cursor.text,
-            _ => found.push(cursor),
-        }
-    }
-    found.into_iter()
-}
-
-/// Where the arrow starts and ends.
-fn arrow(cursor: &Cursor) -> Option<(usize, usize)> {
-    (cursor.at..cursor.text.len()).find_map(|at| match cursor.text[at..] {
-        ['→' | '⟶', ..] => Some((at, at + 1)),
-        ['-' | '=', '>', ..] => Some((at, at + 2)),
-        _ => None,
-    })
-}
-
-/// The name before `=` or `:`, and what follows, if this is no rule.
-fn heading<'a>(cursor: &Cursor<'a>) -> Option<(String, Cursor<'a>)> {
-    let mut rest = cursor.clone();
-    let name = rest.name().filter(|_| arrow(cursor).is_none() && (rest.eat("=") || rest.eat(":")))?;
-    rest.peek();
-    let name = match name.to_lowercase().as_str() {
-        "axiom" | "ω" => "axiom".into(),
-        "δ" | "angle" => "angle".into(),
-        "steps" => "steps".into(),
-        _ => name,
-    };
-    Some((name, rest))
-}
-
 fn constant(cursor: &mut Cursor, scope: &mut Scope) -> Result<f64> {
     let start = cursor.clone();
     Some(scope.expr(cursor)?.value(&[], Key::default()))
@@ -209,13 +250,19 @@ fn constant(cursor: &mut Cursor, scope: &mut Scope) -> Result<f64> {
         .map_or_else(|| start.fail(super::derive::NOT_A_NUMBER), Ok)
 }
 
-fn rule(mut body: Cursor, scope: &mut Scope) -> Result<(char, Rule)> {
-    let (from, to) = arrow(&body).unwrap_or_default();
-    let (mut head, mut rule) =
-        (Cursor { text: &body.text[..from], at: body.at }, Rule { at: body.at, ..Rule::default() });
+fn rule(text: &RuleText, scope: &mut Scope) -> Result<(char, Rule)> {
+    let mut head = text.head();
+    let mut body = text.body();
+    let mut rule = Rule { at: head.at, ..Rule::default() };
     // The textbook numbers its rules.
     let mut label = head.clone();
-    if label.eat("p") && label.number().is_some() && label.eat(":") {
+    let is_numbered = (label.eat("p") || label.eat("P")) && label.number().is_some();
+    if is_numbered && label.eat(":") {
+        head = label;
+    }
+    // A lone rule is `p : F → FF`. That cannot be a condition on `p` unless a parameter is called `F`.
+    let mut label = head.clone();
+    if label.eat("p") && label.eat(":") && label.clone().name().is_some_and(|name| scope.is_unknown(&name)) {
         head = label;
     }
     let mut own = patterns(&mut head, scope)?;
@@ -232,7 +279,6 @@ fn rule(mut body: Cursor, scope: &mut Scope) -> Result<(char, Rule)> {
         rule.condition = Some(scope.expr(&mut head)?);
     }
     head.finish()?;
-    body.at = to;
     (rule.arity, rule.successor) = (arity, word(&mut body, scope)?);
     if body.eat(":") || body.peek() == Some('(') {
         rule.chance = Some(scope.expr(&mut body)?);

@@ -1,17 +1,16 @@
 //! The one owner of what the graphics device holds of a stage. It uploads only what has changed.
 
 use super::deformer::{Deformed, Kernels, vertex_buffer};
-use super::mipmaps::{Texels, upload_texture};
+use super::materials::{Bound, Materials};
 use super::pipelines::{Features, Layouts};
-use super::{Gpu, Tint};
+use super::{Gpu, Tint, clear};
 use crate::Result;
 use crate::fractal::Particles;
-use crate::mesh::{Material, Mesh, Texture};
+use crate::mesh::{Alpha, Material, Mesh};
 use crate::rig::Pose;
-use crate::scene::{ObjectId, Stage};
+use crate::scene::{ObjectId, Stage, View};
 use foldhash::HashMap;
 use glam::{Affine3A, Mat4, Vec4};
-use image::RgbaImage;
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -22,15 +21,43 @@ struct Uploaded {
     mesh: Arc<Mesh>,
     rest: wgpu::Buffer,
     uvs: wgpu::Buffer,
+    second_uvs: Option<wgpu::Buffer>,
     colors: wgpu::Buffer,
     indices: wgpu::Buffer,
-    parts: Vec<(Range<u32>, Features, wgpu::BindGroup)>,
-    textures: Vec<Known>,
+    /// Neighbouring parts of one material are drawn as one.
+    runs: Vec<Run>,
     /// Three lines a triangle, made for the first wireframe.
     edges: OnceLock<wgpu::Buffer>,
 }
 
-type Known = (Arc<Texture>, Texels, wgpu::TextureView);
+struct Run {
+    /// Corners of triangles, or points.
+    indices: Range<u32>,
+    material: Bound,
+}
+
+/// What a pass draws of the meshes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Drawn {
+    /// What hides the things behind it.
+    Solids,
+    /// Those, and what can be seen through.
+    Faces,
+    Edges,
+}
+
+/// The triangles that can be seen through, back to front.
+struct Sorted {
+    indices: wgpu::Buffer,
+    batches: Vec<Batch>,
+}
+
+/// A stretch of those with one object and material.
+struct Batch {
+    instance: usize,
+    run: usize,
+    indices: Range<u32>,
+}
 
 struct Instance {
     uploaded: Arc<Uploaded>,
@@ -45,26 +72,19 @@ pub struct Meshes {
     instances: Vec<(ObjectId, Instance)>,
     tint: Option<(Tint, wgpu::Buffer)>,
     kernels: Kernels,
-    sampler: wgpu::Sampler,
-    /// What stands in for each map that a material lacks.
-    blanks: [wgpu::TextureView; 3],
+    materials: Materials,
+    clear: Option<Sorted>,
 }
 
 impl Meshes {
     pub fn new(gpu: &Gpu) -> Self {
-        let (linear, repeat) = (wgpu::FilterMode::Linear, wgpu::AddressMode::Repeat);
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: repeat,
-            address_mode_v: repeat,
-            mag_filter: linear,
-            min_filter: linear,
-            mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            anisotropy_clamp: if gpu.is_software() { 1 } else { 8 },
-            ..Default::default()
-        });
-        let blanks = [[255; 4], [128, 128, 255, 255], [255; 4]]
-            .map(|texel| upload_texture(gpu, &RgbaImage::from_pixel(1, 1, texel.into()), Texels::Data));
-        Self { instances: Vec::new(), tint: None, kernels: Kernels::default(), sampler, blanks }
+        Self {
+            instances: Vec::new(),
+            tint: None,
+            kernels: Kernels::default(),
+            materials: Materials::new(gpu),
+            clear: None,
+        }
     }
 
     /// Brings the device up to date with `stage`, deforming what has been posed.
@@ -76,15 +96,18 @@ impl Meshes {
         stage_from_world: Affine3A,
         tint: Option<&Tint>,
     ) -> Result<()> {
-        let mut known: Vec<Arc<Uploaded>> =
-            self.instances.iter().map(|(_, instance)| instance.uploaded.clone()).collect();
+        let mut known: HashMap<*const Mesh, Arc<Uploaded>> = self
+            .instances
+            .iter()
+            .map(|(_, instance)| (Arc::as_ptr(&instance.uploaded.mesh), instance.uploaded.clone()))
+            .collect();
         let mut before: HashMap<ObjectId, Instance> = self.instances.drain(..).collect();
         for (object, rig) in stage.visible() {
-            let uploaded = match known.iter().find(|known| Arc::ptr_eq(&known.mesh, &rig.mesh)) {
+            let uploaded = match known.get(&Arc::as_ptr(&rig.mesh)) {
                 Some(found) => found.clone(),
-                None => Arc::new(self.upload(gpu, layouts, &rig.mesh, &known)?),
+                None => Arc::new(self.upload(gpu, layouts, &rig.mesh)?),
             };
-            known.push(uploaded.clone());
+            known.insert(Arc::as_ptr(&rig.mesh), uploaded.clone());
             let mut instance = before.remove(&object.id).unwrap_or_else(|| {
                 let transform = gpu.buffer(&[Vec4::ZERO; 5], BufferUsages::UNIFORM);
                 let group = gpu.bind(&layouts.object, [(0, transform.as_entire_binding())]);
@@ -121,7 +144,31 @@ impl Meshes {
         if self.tint.as_ref().map(|(shown, _)| shown) != tint {
             self.tint = tint.map(|tint| (tint.clone(), gpu.buffer(&tint.marks, BufferUsages::VERTEX)));
         }
+        self.materials.forget_unused();
         Ok(())
+    }
+
+    /// Puts what can be seen through in order for `view`. `stage` is the one that was last followed.
+    pub fn sort_clear(&mut self, gpu: &Gpu, stage: &Stage, view: &View) {
+        let runs = || self.instances.iter().flat_map(|(_, instance)| &instance.uploaded.runs);
+        if !runs().any(|run| run.material.alpha == Alpha::Blend) {
+            self.clear = None;
+            return;
+        }
+        let mut triangles = Vec::new();
+        let mut batches: Vec<Batch> = Vec::new();
+        for clear::Triangle { object: instance, number } in clear::back_to_front(stage, view) {
+            let uploaded = &self.instances[instance].1.uploaded;
+            let run = uploaded.runs.partition_point(|run| run.indices.end as usize <= 3 * number);
+            triangles.push(uploaded.mesh.triangles[number]);
+            let end = 3 * triangles.len() as u32;
+            match batches.last_mut().filter(|last| last.instance == instance && last.run == run) {
+                Some(last) => last.indices.end = end,
+                None => batches.push(Batch { instance, run, indices: end - 3..end }),
+            }
+        }
+        let fits = gpu.check_room(size_of_val(&triangles[..])).is_ok();
+        self.clear = fits.then(|| Sorted { indices: gpu.buffer(&triangles, BufferUsages::INDEX), batches });
     }
 
     /// Draws each object's particles, with the pipeline for solid ones or for those that blend.
@@ -142,50 +189,40 @@ impl Meshes {
         }
     }
 
-    /// Draws every part, or its edges, with the pipeline that `pipeline` gives for its features.
+    /// Draws every part, with the pipeline that `pipeline` gives for its features.
     pub fn draw(
         &self,
         gpu: &Gpu,
         pass: &mut wgpu::RenderPass,
-        as_edges: bool,
+        drawn: Drawn,
         mut pipeline: impl FnMut(Features) -> wgpu::RenderPipeline,
     ) {
-        for (id, Instance { uploaded, deformed, group, particles, .. }) in &self.instances {
+        for (number, (_, Instance { uploaded, particles, .. })) in self.instances.iter().enumerate() {
             // Points that have become particles are drawn as those.
             let has_no_edges =
                 || uploaded.mesh.is_cloud() || gpu.check_room(2 * uploaded.indices.size() as usize).is_err();
-            if particles.is_some() && uploaded.mesh.is_cloud() || as_edges && has_no_edges() {
+            if particles.is_some() && uploaded.mesh.is_cloud() || drawn == Drawn::Edges && has_no_edges() {
                 continue;
             }
-            let tint = self.tint.as_ref().filter(|(tint, _)| tint.fits(*id, &uploaded.mesh));
-            let vertices = deformed.as_ref().map_or(&uploaded.rest, |deformed| &deformed.posed);
-            for (slot, buffer) in (0..).zip([
-                vertices,
-                &uploaded.uvs,
-                &uploaded.colors,
-                tint.map_or(&uploaded.colors, |(_, marks)| marks),
-            ]) {
-                pass.set_vertex_buffer(slot, buffer.slice(..));
-            }
+            let tinted = self.set_instance(pass, number);
             let edges = || {
-                gpu.buffer(
-                    &uploaded
-                        .mesh
-                        .triangles
-                        .par_iter()
-                        .map(|&[a, b, c]| [a, b, b, c, c, a])
-                        .collect::<Vec<_>>(),
-                    BufferUsages::INDEX,
-                )
+                let ends = uploaded.mesh.triangles.par_iter().map(|&[a, b, c]| [a, b, b, c, c, a]);
+                gpu.buffer(&ends.collect::<Vec<_>>(), BufferUsages::INDEX)
             };
-            let (indices, per_corner) =
-                if as_edges { (uploaded.edges.get_or_init(edges), 2) } else { (&uploaded.indices, 1) };
+            let (indices, per_corner) = match drawn {
+                Drawn::Edges => (uploaded.edges.get_or_init(edges), 2),
+                _ => (&uploaded.indices, 1),
+            };
             pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.set_bind_group(1, group, &[]);
-            for (indices, features, material) in &uploaded.parts {
-                pass.set_pipeline(&pipeline(Features { tinted: tint.is_some(), ..*features }));
-                pass.set_bind_group(2, material, &[]);
-                match features.points {
+            for Run { indices, material } in &uploaded.runs {
+                let cutout = match material.alpha {
+                    Alpha::Opaque => false,
+                    Alpha::Mask(_) => true,
+                    Alpha::Blend => drawn == Drawn::Solids,
+                };
+                pass.set_pipeline(&pipeline(Features { tinted, cutout, ..material.features }));
+                pass.set_bind_group(2, &material.group, &[]);
+                match material.features.points {
                     true => pass.draw(indices.clone(), 0..1),
                     false => pass.draw_indexed(per_corner * indices.start..per_corner * indices.end, 0, 0..1),
                 }
@@ -193,75 +230,57 @@ impl Meshes {
         }
     }
 
-    fn upload(
+    /// Draws what can be seen through, in the order that was last found.
+    pub fn draw_clear(
         &self,
-        gpu: &Gpu,
-        layouts: &Layouts,
-        mesh: &Arc<Mesh>,
-        known: &[Arc<Uploaded>],
-    ) -> Result<Uploaded> {
+        pass: &mut wgpu::RenderPass,
+        mut pipeline: impl FnMut(Features) -> wgpu::RenderPipeline,
+    ) {
+        let Some(Sorted { indices, batches }) = &self.clear else { return };
+        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+        for of_instance in batches.chunk_by(|a, b| a.instance == b.instance) {
+            let tinted = self.set_instance(pass, of_instance[0].instance);
+            for batch in of_instance {
+                let material = &self.instances[batch.instance].1.uploaded.runs[batch.run].material;
+                pass.set_pipeline(&pipeline(Features { tinted, blended: true, ..material.features }));
+                pass.set_bind_group(2, &material.group, &[]);
+                pass.draw_indexed(batch.indices.clone(), 0, 0..1);
+            }
+        }
+    }
+
+    /// Binds an object's vertices and transform. Returns whether it is tinted.
+    fn set_instance(&self, pass: &mut wgpu::RenderPass, number: usize) -> bool {
+        let (id, Instance { uploaded, deformed, group, .. }) = &self.instances[number];
+        let tint = self.tint.as_ref().filter(|(tint, _)| tint.fits(*id, &uploaded.mesh));
+        let buffers = [
+            deformed.as_ref().map_or(&uploaded.rest, |deformed| &deformed.posed),
+            &uploaded.uvs,
+            &uploaded.colors,
+            tint.map_or(&uploaded.colors, |(_, marks)| marks),
+            uploaded.second_uvs.as_ref().unwrap_or(&uploaded.uvs),
+        ];
+        (0..).zip(buffers).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
+        pass.set_bind_group(1, group, &[]);
+        tint.is_some()
+    }
+
+    fn upload(&mut self, gpu: &Gpu, layouts: &Layouts, mesh: &Arc<Mesh>) -> Result<Uploaded> {
         gpu.check_room(size_of_val(&mesh.triangles[..]).max(size_of_val(&mesh.positions[..])))?;
-        let numbers = |material: &Material| {
-            [material.color, Vec4::new(material.roughness, material.translucency, material.metallic, 0.0)]
-        };
-        let look = |material: &Material| {
-            (
-                numbers(material),
-                material.cutout,
-                material.unlit,
-                material.maps().map(|map| map.map(Arc::as_ptr)),
-            )
-        };
-        // Groups that look alike are drawn as one.
-        let runs = mesh.parts.chunk_by(|a, b| look(&a.material) == look(&b.material));
-        let runs = runs.map(|alike| {
+        let dots = Material { unlit: true, translucency: 1.0, ..Material::default() };
+        let spans = mesh.parts.chunk_by(|a, b| a.material == b.material).map(|alike| {
             (3 * alike[0].triangles.start..3 * alike[alike.len() - 1].triangles.end, &alike[0].material)
         });
-        let (dots, mut textures) =
-            (Material { unlit: true, translucency: 1.0, ..Material::default() }, Vec::<Known>::new());
-        let part = |(indices, material): (Range<usize>, &Material)| {
-            let views: [_; 3] = std::array::from_fn(|nth| {
-                let Some(map) = material.maps()[nth] else { return self.blanks[nth].clone() };
-                let texels =
-                    [if material.cutout { Texels::Cutout } else { Texels::Colors }, Texels::Data][nth.min(1)];
-                let mut views = textures.iter().chain(known.iter().flat_map(|uploaded| &uploaded.textures));
-                let found = views.find(|known| Arc::ptr_eq(&known.0, map) && known.1 == texels);
-                let view =
-                    found.map_or_else(|| upload_texture(gpu, &map.image, texels), |known| known.2.clone());
-                textures.push((map.clone(), texels, view.clone()));
-                view
-            });
-            let (uniform, [color, normal, finish]) = (
-                gpu.buffer(&numbers(material), BufferUsages::UNIFORM),
-                views.each_ref().map(wgpu::BindingResource::TextureView),
-            );
-            let resources = [
-                uniform.as_entire_binding(),
-                color,
-                wgpu::BindingResource::Sampler(&self.sampler),
-                normal,
-                finish,
-            ];
-            let [textured, has_normals, has_finish] = material.maps().map(|map| map.is_some());
-            let features = Features {
-                mapped: (textured || has_normals || has_finish) && !mesh.uvs.is_empty(),
-                colored: !mesh.colors.is_empty(),
-                textured,
-                cutout: textured && material.cutout,
-                tinted: false,
-                sheet: material.translucency > 0.0,
-                detailed: has_normals || has_finish,
-                unlit: material.unlit,
-                points: mesh.is_cloud(),
-            };
-            (
-                indices.start as u32..indices.end as u32,
-                features,
-                gpu.bind(&layouts.material, (0..).zip(resources)),
-            )
-        };
-        let parts =
-            runs.chain(mesh.is_cloud().then_some((0..mesh.positions.len(), &dots))).map(part).collect();
+        let alpha_of = mesh.alpha_in_effect();
+        let mut known: HashMap<&Material, Bound> = HashMap::default();
+        let mut runs = Vec::new();
+        for (indices, material) in spans.chain(mesh.is_cloud().then_some((0..mesh.positions.len(), &dots))) {
+            let bind = || self.materials.bind(gpu, layouts, mesh, material, alpha_of(material));
+            let material = known.entry(material).or_insert_with(bind).clone();
+            runs.push(Run { indices: indices.start as u32..indices.end as u32, material });
+        }
+        runs.retain(|run| !run.indices.is_empty());
+        let has_second_uvs = !mesh.second_uvs.is_empty();
         Ok(Uploaded {
             mesh: mesh.clone(),
             edges: OnceLock::new(),
@@ -271,10 +290,10 @@ impl Meshes {
                 vertex_buffer(gpu, &mesh.positions, &mesh.normals)?
             },
             uvs: gpu.buffer(&mesh.uvs, BufferUsages::VERTEX),
+            second_uvs: has_second_uvs.then(|| gpu.buffer(&mesh.second_uvs, BufferUsages::VERTEX)),
             colors: gpu.buffer(&mesh.colors, BufferUsages::VERTEX),
             indices: gpu.buffer(&mesh.triangles, BufferUsages::INDEX),
-            parts,
-            textures,
+            runs,
         })
     }
 }

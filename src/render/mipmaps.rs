@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use wgpu::util::DeviceExt;
 
 /// What a texture's numbers mean.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Texels {
     Colors,
     /// Colours whose alpha cuts holes.

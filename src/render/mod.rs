@@ -1,7 +1,9 @@
 //! Pictures of a stage: the wgpu passes, and the reference rasterizer that needs no driver.
 
+mod clear;
 mod deformer;
 mod look;
+mod materials;
 mod meshes;
 mod mipmaps;
 mod painter;

@@ -2,6 +2,7 @@
 
 use super::Gpu;
 use super::targets::{COLOR, DEPTH, EXPOSURE};
+use crate::mesh::Material;
 use foldhash::HashMap;
 use wgpu::{BindingType, VertexFormat};
 
@@ -21,7 +22,14 @@ pub struct Features {
     pub mapped: bool,
     pub colored: bool,
     pub textured: bool,
+    /// Places whose alpha is under the cutoff are left out.
     pub cutout: bool,
+    /// Only those are drawn, over what is behind.
+    pub blended: bool,
+    /// A map has a transform, or the second UVs.
+    pub remapped: bool,
+    /// It has a map of opacity, emission or occlusion.
+    pub layered: bool,
     pub tinted: bool,
     pub sheet: bool,
     /// It has a normal map or a finish map.
@@ -75,16 +83,11 @@ impl Layouts {
                 entries: &(0..).zip(kinds).map(entry).collect::<Vec<_>>(),
             })
         };
+        let map = [texture(true), BindingType::Sampler(wgpu::SamplerBindingType::Filtering)];
         Self {
             frame: layout(&[uniform, texture(false)]),
             object: layout(&[uniform]),
-            material: layout(&[
-                uniform,
-                texture(true),
-                BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
-                texture(true),
-                texture(true),
-            ]),
+            material: layout(&[&[uniform], [map; Material::MAPS].as_flattened()].concat()),
             exposure: layout(&[texture(false); 3]),
         }
     }
@@ -109,8 +112,10 @@ impl Pipelines {
             let cutout = features.cutout;
             features = Features {
                 mapped: features.mapped && cutout,
-                textured: cutout,
-                colored: false,
+                textured: features.textured && cutout,
+                remapped: features.remapped && cutout,
+                layered: features.layered && cutout,
+                colored: features.colored && cutout,
                 tinted: false,
                 ..features
             };
@@ -141,7 +146,7 @@ impl Pipelines {
             Pass::Blur => (EXPOSURE_PASSES, "whole_screen", "blur", Some(EXPOSURE)),
             Pass::Backdrop { .. } => (BACKDROP, "whole_screen", "backdrop", Some(COLOR)),
         };
-        let Features { mapped, colored, textured, cutout, tinted, sheet, detailed, unlit, points } = features;
+        let Features { mapped, colored, cutout, blended, tinted, points, .. } = features;
         let (groups, switches) = match pass {
             Pass::Measure | Pass::Blur => (vec![&layouts.frame, &layouts.exposure], vec![]),
             Pass::Backdrop { shadowed } => (vec![&layouts.frame], vec![("shadowed", shadowed)]),
@@ -150,12 +155,15 @@ impl Pipelines {
                 let mipmapped = pass != Pass::Plain { mipmapped: false };
                 let switches = vec![
                     ("colored", colored),
-                    ("textured", textured),
+                    ("textured", features.textured),
                     ("cutout", cutout),
+                    ("blended", blended),
+                    ("remapped", features.remapped),
+                    ("layered", features.layered),
                     ("tinted", tinted),
-                    ("sheet", sheet),
-                    ("detailed", detailed),
-                    ("unlit", unlit),
+                    ("sheet", features.sheet),
+                    ("detailed", features.detailed),
+                    ("unlit", features.unlit),
                     ("mipmapped", mipmapped),
                 ];
                 (vec![&layouts.frame, &layouts.object, &layouts.material], switches)
@@ -178,11 +186,13 @@ impl Pipelines {
             single(VertexFormat::Float32x2, 2),
         );
         let (color, tint) = (single(VertexFormat::Unorm8x4, 3), single(VertexFormat::Unorm8x4, 4));
+        let second_uv = single(VertexFormat::Float32x2, 5);
         let buffers = [
             (&shape[..], if points { 12 } else { 24 }, true),
             (&uv, 8, mapped),
             (&color, 4, colored),
             (&tint, 4, tinted),
+            (&second_uv, 8, mapped && features.remapped),
         ]
         .map(|(attributes, stride, present)| {
             Some(wgpu::VertexBufferLayout {
@@ -196,8 +206,8 @@ impl Pipelines {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4],
         })];
-        let blends =
-            matches!(pass, Pass::XRay { .. } | Pass::Wire { .. } | Pass::Sprites { solid: false, .. });
+        let blends = blended
+            || matches!(pass, Pass::XRay { .. } | Pass::Wire { .. } | Pass::Sprites { solid: false, .. });
         let topology = match pass {
             Pass::Sprites { .. } => wgpu::PrimitiveTopology::TriangleStrip,
             _ if points => wgpu::PrimitiveTopology::PointList,

@@ -4,10 +4,10 @@
 //! backdrop and the meshes, multisampled.
 
 use super::look::Lights;
-use super::meshes::Meshes;
+use super::meshes::{Drawn, Meshes};
 use super::pipelines::{Features, Layouts, Pass, Pipelines};
 use super::targets::{EXPOSURE, FullTargets, Targets, begin, target};
-use super::{Gpu, Look, Quality, Style};
+use super::{Gpu, Look, Quality, Style, clear};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::Bounds;
@@ -86,6 +86,19 @@ impl Frame {
     }
 }
 
+/// One thing to draw.
+#[derive(Clone, Copy)]
+enum Step {
+    /// A triangle over every pixel.
+    Screen(Pass),
+    Meshes(Pass, Drawn),
+    /// What can be seen through.
+    Clear(Pass),
+    Particles {
+        sampled: bool,
+    },
+}
+
 /// Draws stages through wgpu. It keeps what it has uploaded, so a second picture costs little.
 pub struct Renderer {
     gpu: Gpu,
@@ -137,50 +150,60 @@ impl Renderer {
         let stage_from_world = Affine3A::from_scale(Vec3::splat(1.0 / bounds.size()))
             * Affine3A::from_translation(-bounds.center());
         meshes.follow(gpu, layouts, stage, stage_from_world, look.tint.as_ref())?;
+        meshes.sort_clear(gpu, stage, view);
         gpu.queue.write_buffer(
             frame,
             0,
             bytemuck::bytes_of(&Frame::new(view, bounds, stage.floor(), stage_from_world, look)),
         );
 
-        let mut run = |pass: &mut wgpu::RenderPass, kind: Pass, frame: &wgpu::BindGroup| {
+        let mut run = |pass: &mut wgpu::RenderPass, step: Step, frame: &wgpu::BindGroup| {
+            let mut pipeline = |kind: Pass, features: Features| pipelines.get(gpu, layouts, kind, features);
             pass.set_bind_group(0, frame, &[]);
-            if matches!(kind, Pass::Measure | Pass::Blur | Pass::Backdrop { .. }) {
-                pass.set_pipeline(&pipelines.get(gpu, layouts, kind, Features::default()));
-                pass.draw(0..3, 0..1);
-            } else if let Pass::Sprites { sampled, .. } = kind {
-                meshes.draw_particles(pass, |solid| {
-                    pipelines.get(gpu, layouts, Pass::Sprites { sampled, solid }, Features::default())
-                });
-            } else {
-                meshes.draw(gpu, pass, matches!(kind, Pass::Wire { .. }), |features| {
-                    pipelines.get(gpu, layouts, kind, features)
-                });
+            match step {
+                Step::Screen(kind) => {
+                    pass.set_pipeline(&pipeline(kind, Features::default()));
+                    pass.draw(0..3, 0..1);
+                }
+                Step::Meshes(kind, drawn) => {
+                    meshes.draw(gpu, pass, drawn, |features| pipeline(kind, features))
+                }
+                Step::Clear(kind) => meshes.draw_clear(pass, |features| pipeline(kind, features)),
+                Step::Particles { sampled } => meshes.draw_particles(pass, |solid| {
+                    pipeline(Pass::Sprites { sampled, solid }, Features::default())
+                }),
             }
         };
         let (color, depth, sampled) = (&targets.color, &targets.depth, look.quality == Quality::Full);
+        let shading =
+            if sampled { Pass::Full } else { Pass::Plain { mipmapped: look.quality == Quality::Draft } };
+        let is_x_rayed = look.style == Style::XRay;
         // What is opaque comes first, then the backdrop where that left room, then what blends.
         let last_passes = [
-            (look.style != Style::XRay).then_some(if sampled {
-                Pass::Full
+            (!is_x_rayed).then_some(Step::Meshes(shading, Drawn::Solids)),
+            (look.quality != Quality::Plain).then_some(Step::Screen(Pass::Backdrop { shadowed: sampled })),
+            Some(if is_x_rayed {
+                Step::Meshes(Pass::XRay { sampled }, Drawn::Faces)
             } else {
-                Pass::Plain { mipmapped: look.quality == Quality::Draft }
+                Step::Clear(shading)
             }),
-            (look.quality != Quality::Plain).then_some(Pass::Backdrop { shadowed: sampled }),
-            (look.style == Style::XRay).then_some(Pass::XRay { sampled }),
-            (look.style == Style::Wireframe).then_some(Pass::Wire { sampled }),
-            Some(Pass::Sprites { sampled, solid: false }),
+            (look.style == Style::Wireframe).then_some(Step::Meshes(Pass::Wire { sampled }, Drawn::Edges)),
+            Some(Step::Particles { sampled }),
         ];
         gpu.submit(|encoder| {
             if look.quality != Quality::Full {
                 let mut pass = begin(encoder, Some((color, None, look.backdrop.colors()[0])), Some(depth));
-                return last_passes.into_iter().flatten().for_each(|kind| run(&mut pass, kind, unexposed));
+                return last_passes.into_iter().flatten().for_each(|step| run(&mut pass, step, unexposed));
             }
             let full = targets.full.get_or_insert_with(|| FullTargets::new(gpu, size));
-            run(&mut begin(encoder, None, Some(&full.shadow_map)), Pass::Shadow, unexposed);
+            run(
+                &mut begin(encoder, None, Some(&full.shadow_map)),
+                Step::Meshes(Pass::Shadow, Drawn::Solids),
+                unexposed,
+            );
             let mut pass = begin(encoder, Some((color, None, Vec4::ZERO)), Some(depth));
-            if look.style != Style::XRay {
-                run(&mut pass, Pass::Normals, unexposed);
+            if !is_x_rayed {
+                run(&mut pass, Step::Meshes(Pass::Normals, Drawn::Solids), unexposed);
             }
             drop(pass);
             for (kind, from, to) in [
@@ -193,7 +216,7 @@ impl Renderer {
                     &gpu.bind(&layouts.exposure, (0..).zip([depth, color, from].map(TextureView))),
                     &[],
                 );
-                run(&mut pass, kind, unexposed);
+                run(&mut pass, Step::Screen(kind), unexposed);
             }
             let exposed =
                 gpu.bind(&layouts.frame, [(0, frame.as_entire_binding()), (1, TextureView(&full.exposure))]);
@@ -202,7 +225,7 @@ impl Renderer {
                 Some((&full.sampled_color, Some(color), Vec4::ZERO)),
                 Some(&full.sampled_depth),
             );
-            last_passes.into_iter().flatten().for_each(|kind| run(&mut pass, kind, &exposed));
+            last_passes.into_iter().flatten().for_each(|step| run(&mut pass, step, &exposed));
         });
         gpu.check().map(|()| &targets.color)
     }
@@ -228,12 +251,7 @@ impl Renderer {
             },
         )?;
         let mut image = RgbaImage::from_raw(width, height, bytes).unwrap_or_default();
-        // Multisampling leaves edges multiplied by their coverage, which PNG does not expect.
-        for pixel in image.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
-            (0..3).for_each(|channel| {
-                pixel[channel] = (u32::from(pixel[channel]) * 255 / u32::from(pixel[3])).min(255) as u8
-            });
-        }
+        clear::unmultiply(&mut image);
         Ok(image)
     }
 }

@@ -44,6 +44,8 @@ pub struct Rig {
     pub flaws: Vec<Flaw>,
     /// The points that the user marked as rigid.
     pub rigid: Vec<u32>,
+    /// The mesh with the parts that are left out of `mesh`.
+    whole: Arc<Mesh>,
     armature: Armature,
     batches: deform::Batches,
     surface: Arc<OnceLock<Surface>>,
@@ -69,6 +71,7 @@ impl Rig {
     /// The same, for a maker who already knows the box around the mesh.
     pub(crate) fn within(mesh: Arc<Mesh>, bounds: Bounds) -> Self {
         Self {
+            whole: mesh.clone(),
             mesh,
             bounds,
             skin: Skin::default(),
@@ -82,7 +85,36 @@ impl Rig {
 
     /// The same mesh with no limbs. It shares this rig's surface.
     pub fn bare(&self) -> Self {
-        Self { surface: self.surface.clone(), ..Self::within(self.mesh.clone(), self.bounds) }
+        Self {
+            surface: self.surface.clone(),
+            whole: self.whole.clone(),
+            ..Self::within(self.mesh.clone(), self.bounds)
+        }
+    }
+
+    /// The mesh with every part, even those that [`Self::without`] has left out.
+    pub fn whole(&self) -> &Arc<Mesh> {
+        &self.whole
+    }
+
+    /// The same bones and skin on the whole mesh, less some named parts. If that is all of them, none goes.
+    pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
+        let mesh = self.whole.without(is_left_out).map_or_else(|| self.whole.clone(), Arc::new);
+        let bare = if Arc::ptr_eq(&mesh, &self.mesh) { self.bare() } else { Self::new(mesh) };
+        Self {
+            whole: self.whole.clone(),
+            skin: self.skin.clone(),
+            flaws: self.flaws.clone(),
+            rigid: self.rigid.clone(),
+            armature: self.armature.clone(),
+            batches: deform::Batches::new(self.skin.lists.len()),
+            ..bare
+        }
+    }
+
+    /// Whether it leaves out any part.
+    pub fn leaves_out_parts(&self) -> bool {
+        !Arc::ptr_eq(&self.mesh, &self.whole)
     }
 
     /// The same mesh with other bones and another skin.

@@ -5,14 +5,16 @@
 
 mod animation;
 mod camera;
+mod convention;
 mod model;
 mod object;
 mod stage;
 
 pub use animation::{Animation, Key};
 pub use camera::{Camera, View};
-pub use model::{Axis, Companion, Convention, Format, Model, Source};
-pub use object::{Object, Placement, Shape};
+pub use convention::{Axis, Convention};
+pub use model::{Body, Companion, Extra, Format, Model, Source};
+pub use object::{Object, Omitted, Placement, Shape};
 pub use stage::Stage;
 
 use serde::{Deserialize, Serialize};
@@ -58,11 +60,20 @@ impl Scene {
     /// The files that its models were read from.
     pub fn inputs(&self) -> impl Iterator<Item = std::path::PathBuf> {
         let sources = self.objects.iter().filter_map(Object::model).map(|model| &model.source);
-        sources
-            .flat_map(|source| {
-                source.companions.iter().map(|companion| &companion.path).chain([&source.path])
-            })
-            .cloned()
+        sources.flat_map(Source::paths).cloned()
+    }
+
+    /// Whether `path` is one of those under whatever name, or was when a project was saved.
+    pub fn was_read_from(&self, path: &std::path::Path) -> bool {
+        let mut models = self.objects.iter().filter_map(Object::model);
+        path.canonicalize().is_ok_and(|path| models.any(|model| model.source.was_read_from(&path)))
+    }
+
+    /// Where the world's origin lies in the files' coordinates, if those are given in `convention`.
+    /// It is zero unless the first visible object is far from its file's origin.
+    pub fn origin_in(&self, convention: Convention) -> glam::DVec3 {
+        let Some(first) = self.objects.iter().find(|object| object.visible) else { return glam::DVec3::ZERO };
+        first.convention.conversion_to(convention) * (first.origin() - first.offset)
     }
 
     /// How long the keys and the wind run before they repeat, in seconds; zero if nothing moves.

@@ -1,9 +1,11 @@
 //! A mesh that was read from a file, and what is remembered of that file.
 
+use super::{Axis, Convention};
 use crate::mesh::Mesh;
 use crate::rig::Rig;
-use glam::{Affine3A, DVec3, Mat3, Vec3};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -40,7 +42,7 @@ impl Model {
 /// A file as it was read, so that it can be written back with only the moved vertices changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
-    /// Where it was; empty for a model that is built in.
+    /// Where it was; only its name if it came in a project, and empty for a model that is built in.
     pub path: PathBuf,
     /// What kind it is.
     pub format: Format,
@@ -53,25 +55,68 @@ pub struct Source {
     pub bones: usize,
     /// Its own animation clips.
     pub clips: usize,
+    /// What else it has that the mesh does not.
+    #[serde(default)]
+    pub extras: BTreeSet<Extra>,
+    /// The separate solids of a 3MF.
+    #[serde(default)]
+    pub bodies: Vec<Body>,
+    /// Checksums of its path and its companions', by which a project knows its inputs without naming them.
+    #[serde(default)]
+    pub path_marks: Vec<u32>,
+    /// Whether each primitive of a glTF has vertices of its own in the mesh, even if it shares them in the
+    /// file, and each set of GPU instances is one instance. Projects of versions 1 and 2 hold such meshes.
+    #[serde(default)]
+    pub is_read_by_primitive: bool,
 }
 
 impl Source {
-    /// What is known about the file, without its bytes or those of its companions.
-    pub fn without_contents(&self) -> Self {
-        // A path that is not text could not be written down.
-        let text = |path: &Path| PathBuf::from(path.to_string_lossy().as_ref());
-        let companion = |found: &Companion| Companion {
-            reference: found.reference.clone(),
-            path: text(&found.path),
-            bytes: Vec::new(),
-        };
-        Self {
-            path: text(&self.path),
-            bytes: Vec::new(),
-            companions: self.companions.iter().map(companion).collect(),
-            ..*self
-        }
+    /// Its file and its companions, as far as it is known where they are.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let all = self.companions.iter().map(|companion| &companion.path).chain([&self.path]);
+        all.filter(|path| path.is_absolute())
     }
+
+    /// Whether the file at this canonical path is one of those that it was read from.
+    pub fn was_read_from(&self, path: &Path) -> bool {
+        self.paths().any(|own| own == path) || self.path_marks.contains(&Self::mark_of(path))
+    }
+
+    /// One of [`Self::path_marks`].
+    pub(crate) fn mark_of(path: &Path) -> u32 {
+        crc32fast::hash(path.as_os_str().as_encoded_bytes())
+    }
+}
+
+/// Something in a model's file that withy does not hold, and so can keep only by changing that file in place.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extra {
+    /// Shapes to blend between.
+    MorphTargets,
+    /// Faces of more than three corners.
+    Polygons,
+    /// Normals of the file's own.
+    Normals,
+    /// Draco's or meshopt's.
+    Compression,
+    /// Anything else, in words for the user.
+    Other(String),
+}
+
+impl From<&str> for Extra {
+    fn from(words: &str) -> Self {
+        Self::Other(words.chars().filter(|c| !c.is_control()).take(80).collect())
+    }
+}
+
+/// One mesh of a 3MF, where its build puts it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Body {
+    /// The build item that it belongs to. A slicer moves each item as one.
+    pub item: usize,
+    /// The names of its parts.
+    pub parts: Vec<String>,
 }
 
 /// A material library, texture or buffer that a model's file refers to.
@@ -100,7 +145,7 @@ pub enum Format {
     Glb,
     /// glTF as JSON.
     Gltf,
-    /// 3MF, which is written and not read.
+    /// The 3D Manufacturing Format.
     ThreeMf,
 }
 
@@ -125,53 +170,21 @@ impl Format {
         matches!(self, Self::Glb | Self::Gltf)
     }
 
+    /// Whether it is meant for a printer.
+    pub fn is_for_printing(self) -> bool {
+        matches!(self, Self::Stl | Self::ThreeMf)
+    }
+
+    /// Whether its specification says how long its unit is.
+    pub fn states_unit(self) -> bool {
+        self.is_gltf() || self == Self::ThreeMf
+    }
+
     /// What its coordinates mean, by its specification or by custom.
     pub fn convention(self) -> Convention {
         match self {
             Self::Stl | Self::ThreeMf => Convention { up: Axis::Z, metres_per_unit: 0.001 },
             Self::Obj | Self::Ply | Self::Glb | Self::Gltf => Convention::WORLD,
         }
-    }
-}
-
-/// A coordinate axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[expect(missing_docs)]
-pub enum Axis {
-    X,
-    Y,
-    Z,
-}
-
-/// Which way is up in some coordinates, and how long their unit is.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Convention {
-    /// The axis that points to the sky.
-    pub up: Axis,
-    /// The unit.
-    pub metres_per_unit: f32,
-}
-
-impl Convention {
-    /// Y up, in metres.
-    pub const WORLD: Self = Self { up: Axis::Y, metres_per_unit: 1.0 };
-    /// The units that have names, with their lengths in metres.
-    pub const UNITS: [(&str, f32); 5] =
-        [("mm", 0.001), ("cm", 0.01), ("m", 1.0), ("in", 0.0254), ("ft", 0.3048)];
-
-    /// From such coordinates to the world's.
-    pub fn world_from_model(self) -> Affine3A {
-        let upright = match self.up {
-            Axis::X => Mat3::from_cols(Vec3::Y, -Vec3::X, Vec3::Z),
-            Axis::Y => Mat3::IDENTITY,
-            Axis::Z => Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y),
-        };
-        Affine3A::from_mat3(upright * self.metres_per_unit)
-    }
-
-    /// The name of its unit.
-    pub fn unit_name(self) -> &'static str {
-        Self::UNITS.iter().find(|unit| unit.1 == self.metres_per_unit).map_or("units", |unit| unit.0)
     }
 }

@@ -9,6 +9,7 @@ use crate::rig::{LimbId, Pose, Rig, Skeleton};
 use glam::{Affine3A, DVec3, Quat, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// One model or plant in a scene.
@@ -24,6 +25,12 @@ pub struct Object {
     pub shape: Shape,
     /// What its own coordinates mean.
     pub convention: Convention,
+    /// Whether the user has said how long their unit is.
+    pub unit_is_stated: bool,
+    /// Added to them, so that files which each had another [`Model::origin`] taken off keep their places.
+    pub offset: DVec3,
+    /// Its named parts that are neither drawn nor exported.
+    pub omitted: Arc<Omitted>,
     /// Where it stands in the world.
     pub placement: Placement,
     /// The limbs that the user made. A plant brings its own instead.
@@ -32,6 +39,27 @@ pub struct Object {
     pub pose: Pose,
     /// Its stored poses.
     pub animation: Arc<Animation>,
+}
+
+/// The names of the parts that an object goes without.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Omitted {
+    /// These are still bound, so showing them again changes no weights.
+    pub hidden: BTreeSet<String>,
+    /// These are as if the file never had them.
+    pub deleted: BTreeSet<String>,
+}
+
+impl Omitted {
+    /// Whether the part of this name is hidden or deleted.
+    pub fn contains(&self, name: &str) -> bool {
+        self.hidden.contains(name) || self.deleted.contains(name)
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.hidden.is_empty() && self.deleted.is_empty()
+    }
 }
 
 /// Where an object's mesh comes from.
@@ -107,9 +135,30 @@ impl From<Model> for Object {
 }
 
 impl Object {
-    fn new(name: String, convention: Convention, shape: Shape) -> Self {
-        let (id, placement, skeleton, pose, animation) = Default::default();
-        Self { id, name, visible: true, shape, convention, placement, skeleton, pose, animation }
+    pub(crate) fn new(name: String, convention: Convention, shape: Shape) -> Self {
+        Self {
+            id: ObjectId::default(),
+            name,
+            visible: true,
+            shape,
+            convention,
+            unit_is_stated: false,
+            offset: DVec3::ZERO,
+            omitted: Arc::default(),
+            placement: Placement::default(),
+            skeleton: Arc::default(),
+            pose: Pose::default(),
+            animation: Arc::default(),
+        }
+    }
+
+    /// Whether its unit is a fact. Else it is only the custom of its format, which OBJ, PLY and STL often break.
+    pub fn has_known_unit(&self) -> bool {
+        let is_known = |model: &Model| {
+            let is_changed = model.convention.metres_per_unit != self.convention.metres_per_unit;
+            model.source.format.states_unit() || model.is_built_in() || is_changed
+        };
+        self.unit_is_stated || self.model().is_none_or(is_known)
     }
 
     /// The file that it was read from, if it was.
@@ -200,6 +249,7 @@ impl Object {
         let Placement { position, rotation, scale } = self.placement;
         Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, position)
             * self.convention.world_from_model()
+            * Affine3A::from_translation(self.offset.as_vec3())
     }
 
     /// The box, in the world, around it as it is posed and placed. It deforms every vertex if it has to.
@@ -223,8 +273,12 @@ impl Object {
         if up.abs().max_element() > (1.0 - 1e-6) * up.length() || rig.mesh.positions.is_empty() {
             return rig.bounds().transformed(world_from_model).min.y;
         }
-        let heights = rig.mesh.positions.par_iter().map(|&position| up.dot(position));
-        heights.reduce(|| f32::INFINITY, f32::min) + world_from_model.translation.y
+        let height = |vertex: u32| up.dot(rig.mesh.positions[vertex as usize]);
+        let lowest = match rig.leaves_out_parts() {
+            true => rig.mesh.triangles.as_flattened().par_iter().copied().map(height).min_by(f32::total_cmp),
+            false => (0..rig.mesh.positions.len() as u32).into_par_iter().map(height).min_by(f32::total_cmp),
+        };
+        lowest.unwrap_or(0.0) + world_from_model.translation.y
     }
 
     /// What a limb is called. A plant's limbs are named after their ids.

@@ -2,7 +2,7 @@
 
 use super::{Object, Scene, Shape};
 use crate::mesh::{Bounds, Mesh, Vertices};
-use crate::rig::{FlawKind, Pose, Rig, Skeleton};
+use crate::rig::{FlawKind, Pose, Rig};
 use crate::{Result, fractal, plant};
 use glam::Vec3;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ pub struct Stage {
     /// The moment that particles are shown at.
     seconds: f32,
     /// Rigs that came from a project. They stand in for a new growth, which may differ, or a bind that may fail.
-    stored: Vec<(Shape, Arc<Skeleton>, Arc<Rig>)>,
+    stored: Vec<(Arc<Object>, Arc<Rig>)>,
 }
 
 impl PartialEq for Stage {
@@ -38,11 +38,8 @@ impl Stage {
 
     /// A stage whose rigs, one an object, are already made.
     pub fn restored(scene: Scene, rigs: Vec<Arc<Rig>>) -> Self {
-        let stored = scene
-            .objects
-            .iter()
-            .zip(&rigs)
-            .map(|(object, rig)| (object.shape.clone(), object.skeleton.clone(), rig.clone()));
+        let stored =
+            scene.objects.iter().zip(&rigs).map(|(object, rig)| (Arc::new(object.clone()), rig.clone()));
         Self { stored: stored.collect(), scene, rigs, seconds: 0.0 }
     }
 
@@ -113,6 +110,15 @@ impl Stage {
         self
     }
 
+    /// The same, with each of those where its file's coordinates put it among these.
+    pub fn joined_in_place(self, mut other: Self) -> Self {
+        let theirs = other.scene.clone();
+        for object in &mut other.scene.objects {
+            object.offset += theirs.origin_in(object.convention) - self.scene.origin_in(object.convention);
+        }
+        self.joined(other)
+    }
+
     /// The height at which the floor is drawn. No pose moves it.
     pub fn floor(&self) -> f32 {
         let levels = self.visible().map(|(object, rig)| object.rest_level(rig));
@@ -179,30 +185,51 @@ impl Stage {
         })
     }
 
+    /// The rigs at hand, each with the object that it was made for.
+    fn known(&self) -> impl Iterator<Item = (&Object, &Arc<Rig>)> {
+        self.objects().chain(self.stored.iter().map(|(object, rig)| (&**object, rig)))
+    }
+
     fn make_rig(&self, object: &Object) -> Result<Rig> {
+        let is_omitted = |name: &str| object.omitted.contains(name);
+        if let Some((_, rig)) = self.known().find(|(other, _)| binds_alike(other, object)) {
+            return Ok(rig.without(is_omitted));
+        }
         let known = self.objects().find(|(other, _)| other.shape == object.shape && object.takes_limbs());
-        let bare = match (&object.shape, known) {
+        let mut rig = match (&object.shape, known) {
             (Shape::Model(model), _) => model.rig.bare(),
             (_, Some((_, rig))) => rig.bare(),
             (Shape::Plant(recipe), None) => plant::grow(recipe)?.rig,
             (Shape::Fractal(recipe), None) => fractal::build(recipe)?,
         };
-        if object.skeleton.limbs.is_empty() || !object.takes_limbs() {
-            Ok(bare)
-        } else {
-            bare.bind(&object.skeleton)
+        if is_bound(object) {
+            rig = rig.without(|name| object.omitted.deleted.contains(name));
+            // Deleting all that a limb moves is no mistake, so it is not refused.
+            rig = match rig.leaves_out_parts() {
+                true => rig.bind_as_stored(&object.skeleton)?,
+                false => rig.bind(&object.skeleton)?,
+            };
         }
+        Ok(if object.omitted.is_empty() && !rig.leaves_out_parts() { rig } else { rig.without(is_omitted) })
     }
 
     fn rig_for(&self, object: &Object) -> Option<Arc<Rig>> {
-        if let Some(model) = object.model().filter(|_| object.skeleton.limbs.is_empty()) {
+        if let Some(model) =
+            object.model().filter(|_| object.skeleton.limbs.is_empty() && object.omitted.is_empty())
+        {
             return Some(model.rig.clone());
         }
-        let current = self.objects().map(|(other, rig)| (&other.shape, &other.skeleton, rig));
-        let mut known =
-            current.chain(self.stored.iter().map(|(shape, skeleton, rig)| (shape, skeleton, rig)));
-        known
-            .find(|&(shape, skeleton, _)| *shape == object.shape && *skeleton == object.skeleton)
-            .map(|found| found.2.clone())
+        let found =
+            self.known().find(|(other, _)| binds_alike(other, object) && other.omitted == object.omitted);
+        found.map(|(_, rig)| rig.clone())
     }
+}
+
+fn is_bound(object: &Object) -> bool {
+    object.takes_limbs() && !object.skeleton.limbs.is_empty()
+}
+
+/// Whether one rig's bones and skin serve both.
+fn binds_alike(a: &Object, b: &Object) -> bool {
+    a.shape == b.shape && a.skeleton == b.skeleton && (a.omitted.deleted == b.omitted.deleted || !is_bound(a))
 }

@@ -71,7 +71,7 @@ fn broken_and_boastful_files_are_refused_with_their_cause() {
         (b"ply\nformat binary_little_endian 1.0\nelement vertex 4000000000\nproperty float x\nproperty float y\nproperty float z\nend_header\n", Format::Ply, "4000000000"),
         (&boastful_stl, Format::Stl, "4294967295"),
         (node_cycle.as_bytes(), Format::Gltf, "its own ancestor"),
-        (br#"{"asset":{"version":"2.0"},"extensionsRequired":["KHR_draco_mesh_compression"]}"#, Format::Gltf, "KHR_draco_mesh_compression"),
+        (br#"{"asset":{"version":"2.0"},"extensionsRequired":["EXT_mesh_future"]}"#, Format::Gltf, "EXT_mesh_future"),
     ] {
         let error = parse(bytes, format).map(|model| model.warnings).unwrap_err().to_string();
         assert!(error.contains(wanted), "{error}");
@@ -136,7 +136,7 @@ fn a_tree_keeps_its_leaves_and_colours_and_its_textures_overwrite_nothing() {
         save(&stage, &path);
         let back = format::load(path).unwrap();
         let leaves = &back.mesh().parts.last().unwrap().material;
-        assert!(back.warnings.is_empty() && leaves.cutout, "{extension}");
+        assert!(back.warnings.is_empty() && leaves.alpha == withy::mesh::Alpha::CUTOUT, "{extension}");
         assert!(
             leaves.texture.as_ref().unwrap().image
                 == stage.rig(0).mesh.parts[1].material.texture.as_ref().unwrap().image

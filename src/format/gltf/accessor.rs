@@ -46,16 +46,16 @@ impl Document {
                 _ => bail!("its type {} does not suit its use", accessor["type"]),
             };
             let mut elements = match accessor.get("bufferView") {
-                Some(_) => self.unpack(accessor, accessor, width, count, convert)?,
+                Some(_) => self.decode(accessor, accessor, width, count, convert)?,
                 None if count <= MAX_ZEROS => vec![[convert(0.0); N]; count],
                 None => bail!("it promises {count} elements and has no data"),
             };
             if let Some(sparse) = accessor.get("sparse") {
                 let count = index(&sparse["count"]).unwrap_or(0).min(count);
                 let places =
-                    self.unpack(&sparse["indices"], &sparse["indices"], 1, count, |place| place as usize)?;
+                    self.decode(&sparse["indices"], &sparse["indices"], 1, count, |place| place as usize)?;
                 for ([place], value) in
-                    places.into_iter().zip(self.unpack(&sparse["values"], accessor, width, count, convert)?)
+                    places.into_iter().zip(self.decode(&sparse["values"], accessor, width, count, convert)?)
                 {
                     *elements.get_mut(place).ok_or_else(|| Error::new("a sparse index is out of range"))? =
                         value;
@@ -67,7 +67,7 @@ impl Document {
     }
 
     /// `place` names the view and offset, and `kind` the components.
-    fn unpack<T: Copy, const N: usize>(
+    fn decode<T: Copy, const N: usize>(
         &self,
         place: &Value,
         kind: &Value,

@@ -105,7 +105,14 @@ impl<'a> Nodes<'a> {
     }
 
     /// Adds the nodes, posed, and returns the skin's number. Channels and samplers go into `clip`.
-    pub fn add(&self, document: &mut Document, object: &Object, clip: &mut Value) -> usize {
+    /// The root goes under the node `holder`, if there is one.
+    pub fn add(
+        &self,
+        document: &mut Document,
+        object: &Object,
+        holder: Option<usize>,
+        clip: &mut Value,
+    ) -> usize {
         let now = self.posed(&object.pose).0;
         let mut nodes: Vec<usize> = Vec::new();
         for (bone, local) in self.bones.iter().zip(&now) {
@@ -114,10 +121,7 @@ impl<'a> Nodes<'a> {
             if bone.stretches {
                 described["scale"] = json!(local.scale);
             }
-            nodes.push(match nodes.get(bone.parent) {
-                Some(&parent) => push_child(document, parent, described),
-                None => document.push_root(described),
-            });
+            nodes.push(document.push_node(nodes.get(bone.parent).copied().or(holder), described));
         }
         if object.duration() > 0.0 {
             self.animate(document, object, &nodes, &now, clip);
@@ -178,10 +182,4 @@ impl Tracks<'_> {
             json!({ "sampler": sampler, "target": { "node": node, "path": path } }),
         );
     }
-}
-
-fn push_child(document: &mut Document, parent: usize, node: Value) -> usize {
-    let node = document.push("nodes", node);
-    append(&mut document.json["nodes"][parent]["children"], node.into());
-    node
 }

@@ -7,14 +7,67 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::sync::Arc;
 
 /// Extensions that a file may require. Those that only refine the look are carried along unread.
-const UNDERSTOOD: [&str; 5] =
-    ["KHR_mesh_quantization", "KHR_texture_", "KHR_materials_", "KHR_lights_", "EXT_texture_"];
+const UNDERSTOOD: [&str; 9] = [
+    "KHR_mesh_quantization",
+    "KHR_texture_",
+    "KHR_materials_",
+    "KHR_lights_",
+    "EXT_texture_",
+    INSTANCING,
+    DRACO,
+    MESHOPT[0],
+    MESHOPT[1],
+];
+pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub const DRACO: &str = "KHR_draco_mesh_compression";
+pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 pub struct Document {
     pub json: Value,
-    buffers: Vec<Vec<u8>>,
+    /// The bytes of its files, before anything was unpacked.
+    pub size: usize,
+    pub was_compressed: bool,
+    buffers: Vec<Arc<Vec<u8>>>,
+}
+
+/// A glTF or GLB file, taken apart.
+pub struct Container<'a> {
+    pub json: Value,
+    pub binary: Option<&'a [u8]>,
+}
+
+impl<'a> Container<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let (text, binary) = if bytes.starts_with(b"glTF") { chunks(bytes)? } else { (bytes, None) };
+        let json = serde_json::from_str(encoding_rs::UTF_8.decode(text).0.trim_end_matches('\0'))
+            .map_err(|error| Error::new(format_args!("its JSON is damaged: {error}")))?;
+        Ok(Self { json, binary })
+    }
+
+    /// As a GLB if it has binary data.
+    pub fn write(&self, out: &mut impl Write) -> Result<()> {
+        let Some(data) = self.binary else {
+            return serde_json::to_writer_pretty(out, &self.json).map_err(Error::new);
+        };
+        let mut text = self.json.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let size = |bytes: usize| (bytes as u32).to_le_bytes();
+        let parts: [&[u8]; 9] = [
+            b"glTF",
+            &size(2),
+            &size(28 + text.len() + data.len()),
+            &size(text.len()),
+            b"JSON",
+            &text,
+            &size(data.len()),
+            b"BIN\0",
+            data,
+        ];
+        Ok(parts.into_iter().try_for_each(|part| out.write_all(part))?)
+    }
 }
 
 /// A list in the JSON; a missing one is empty.
@@ -26,13 +79,25 @@ pub fn index(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0).map(|number| number as usize)
 }
 
+pub fn doubles<const N: usize>(value: &Value) -> Option<[f64; N]> {
+    list(value).iter().map(Value::as_f64).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+pub fn float(value: &Value) -> Option<f32> {
+    Some(value.as_f64()? as f32).filter(|number| number.is_finite())
+}
+
 pub fn floats<const N: usize>(value: &Value) -> Option<[f32; N]> {
-    list(value)
-        .iter()
-        .map(|number| number.as_f64().map(|number| number as f32))
-        .collect::<Option<Vec<_>>>()?
-        .try_into()
-        .ok()
+    list(value).iter().map(float).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// Takes an extension off a node, a primitive or the like.
+pub fn take_extension(value: &mut Value, name: &str) -> Option<Value> {
+    let extension = take(value.get_mut("extensions")?, name)?;
+    if value["extensions"].as_object().is_some_and(|others| others.is_empty()) {
+        take(value, "extensions");
+    }
+    Some(extension)
 }
 
 /// Takes a key out of an object.
@@ -49,30 +114,40 @@ pub fn members<'a>(value: &'a mut Value, pointer: &str) -> Vec<&'a mut Value> {
     }
 }
 
-/// The bytes at a URI: its own if it holds data, else those that `fetch` finds for its path.
-pub fn resolve(uri: &str, fetch: impl FnOnce(&str) -> Option<Vec<u8>>) -> Result<Vec<u8>> {
-    if let Some(data) = uri.strip_prefix("data:") {
-        let data = data.split_once(',').map_or("", |(_, data)| data).trim_end_matches('=');
-        return STANDARD_NO_PAD
-            .decode(data)
-            .map_err(|error| Error::new(format_args!("a data URI is damaged: {error}")));
+/// What a URI stands for.
+pub enum Resource<'a> {
+    /// Base64.
+    Data(&'a str),
+    File(String),
+}
+
+impl<'a> Resource<'a> {
+    pub fn at(uri: &'a str) -> Self {
+        match uri.strip_prefix("data:") {
+            Some(data) => Self::Data(data.split_once(',').map_or("", |(_, data)| data)),
+            None => Self::File(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned()),
+        }
     }
-    let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-    fetch(&path).ok_or_else(|| Error::new(format_args!("the file {path:?} is missing")))
+}
+
+pub fn from_base64(data: &str) -> Result<Vec<u8>> {
+    let bytes = STANDARD_NO_PAD.decode(data.trim_end_matches('='));
+    bytes.map_err(|error| Error::new(format_args!("a data URI is damaged: {error}")))
 }
 
 impl Document {
     pub fn empty() -> Self {
         Self {
             json: json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [] }] }),
+            size: 0,
+            was_compressed: false,
             buffers: Vec::new(),
         }
     }
 
-    pub fn open(bytes: &[u8], mut fetch: impl FnMut(&str) -> Option<Vec<u8>>) -> Result<Self> {
-        let (text, mut binary) = if bytes.starts_with(b"glTF") { chunks(bytes)? } else { (bytes, None) };
-        let json: Value = serde_json::from_str(encoding_rs::UTF_8.decode(text).0.trim_end_matches('\0'))
-            .map_err(|error| Error::new(format_args!("its JSON is damaged: {error}")))?;
+    /// `fetch` gives the buffers that are files. Whatever is compressed is unpacked.
+    pub fn open(bytes: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>) -> Result<Self> {
+        let Container { json, mut binary } = Container::open(bytes)?;
         if !json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
             bail!("it is not glTF 2.0, which is the version that withy reads");
         }
@@ -82,18 +157,49 @@ impl Document {
                 "it requires the extension {name}, which withy does not read; export it again without that"
             );
         }
-        for (kind, items) in ["accessors", "bufferViews", "images", "meshes", "nodes", "scenes"]
-            .map(|kind| (kind, &json[kind]))
+        for (kind, items) in
+            ["accessors", "bufferViews", "images", "materials", "meshes", "nodes", "scenes", "textures"]
+                .map(|kind| (kind, &json[kind]))
         {
             if !(items.is_null() || items.is_array()) || !list(items).iter().all(Value::is_object) {
                 bail!("its {kind} are not a list of objects");
             }
         }
-        let buffer = |buffer: &Value| match buffer["uri"].as_str() {
-            Some(uri) => resolve(uri, &mut fetch),
-            None => Ok(binary.take().unwrap_or_default().to_vec()),
-        };
-        Ok(Self { buffers: list(&json["buffers"]).iter().map(buffer).collect::<Result<_>>()?, json })
+        let mut files = BTreeMap::new();
+        let mut buffers = Vec::new();
+        for buffer in list(&json["buffers"]) {
+            // This kind is only room for what meshopt has packed elsewhere.
+            let is_fallback = MESHOPT.iter().any(|name| buffer["extensions"][name]["fallback"] == true);
+            buffers.push(match buffer["uri"].as_str().map(Resource::at) {
+                _ if is_fallback => Arc::default(),
+                Some(Resource::Data(data)) => Arc::new(from_base64(data)?),
+                Some(Resource::File(path)) => match files.get(&path) {
+                    Some(known) => Arc::clone(known),
+                    None => files.entry(path.clone()).or_insert(Arc::new(fetch(&path)?)).clone(),
+                },
+                None => Arc::new(binary.take().unwrap_or_default().to_vec()),
+            });
+        }
+        let size = bytes.len() + files.values().map(|file| file.len()).sum::<usize>();
+        let mut document = Self { json, size, was_compressed: false, buffers };
+        document.unpack()?;
+        document.ensure_scene();
+        Ok(document)
+    }
+
+    /// Takes an extension off the lists of those that it uses and requires.
+    pub fn forget_extension(&mut self, name: &str) {
+        for kind in ["extensionsUsed", "extensionsRequired"] {
+            let names = take(&mut self.json, kind).unwrap_or_default();
+            list(&names)
+                .iter()
+                .filter(|other| *other != name)
+                .for_each(|other| _ = self.push(kind, other.clone()));
+        }
+    }
+
+    pub fn uses_extension(&self, name: &str) -> bool {
+        list(&self.json["extensionsUsed"]).iter().any(|used| used == name)
     }
 
     /// The item of the list `kind` that `reference` names.
@@ -107,16 +213,22 @@ impl Document {
     /// The bytes of a buffer view, and their stride if it has one.
     pub fn view(&self, reference: &Value) -> Result<(&[u8], Option<usize>)> {
         let view = self.item("bufferViews", reference)?;
-        let bytes = || {
-            self.buffers
-                .get(index(&view["buffer"])?)?
-                .get(index(&view["byteOffset"]).unwrap_or(0)..)?
-                .get(..index(&view["byteLength"])?)
-        };
-        let bytes = bytes().ok_or_else(|| {
+        let bytes = self.stretch(view).ok_or_else(|| {
             Error::new("it runs past the end of its buffer").at(format_args!("bufferViews[{reference}]"))
         })?;
         Ok((bytes, index(&view["byteStride"]).filter(|&stride| stride > 0)))
+    }
+
+    /// The bytes that something with a `buffer`, a `byteOffset` and a `byteLength` names.
+    pub fn stretch(&self, place: &Value) -> Option<&[u8]> {
+        let buffer = self.buffers.get(index(&place["buffer"])?)?;
+        buffer.get(index(&place["byteOffset"]).unwrap_or(0)..)?.get(..index(&place["byteLength"])?)
+    }
+
+    /// Adds a buffer and returns its number.
+    pub fn push_buffer(&mut self, bytes: Vec<u8>) -> usize {
+        self.buffers.push(Arc::new(bytes));
+        self.buffers.len() - 1
     }
 
     /// Appends to the list `kind`, and returns the new item's number.
@@ -125,9 +237,8 @@ impl Document {
     }
 
     pub fn push_view(&mut self, bytes: Vec<u8>, target: Option<u32>) -> usize {
-        let mut view = json!({ "buffer": self.buffers.len(), "byteLength": bytes.len() });
+        let mut view = json!({ "byteLength": bytes.len(), "buffer": self.push_buffer(bytes) });
         target.into_iter().for_each(|target| view["target"] = target.into());
-        self.buffers.push(bytes);
         self.push("bufferViews", view)
     }
 
@@ -136,10 +247,15 @@ impl Document {
         index(&self.json["scene"]).unwrap_or(0).min(list(&self.json["scenes"]).len().saturating_sub(1))
     }
 
-    /// Adds a node at the top of the scene.
-    pub fn push_root(&mut self, node: Value) -> usize {
-        let (node, scene) = (self.push("nodes", node), self.scene());
-        append(&mut self.json["scenes"][scene]["nodes"], node.into());
+    /// Adds a node under `parent`, or else at the top of the scene.
+    pub fn push_node(&mut self, parent: Option<usize>, node: Value) -> usize {
+        let node = self.push("nodes", node);
+        let scene = self.scene();
+        let siblings = match parent {
+            Some(parent) => &mut self.json["nodes"][parent]["children"],
+            None => &mut self.json["scenes"][scene]["nodes"],
+        };
+        append(siblings, node.into());
         node
     }
 
@@ -163,24 +279,9 @@ impl Document {
         self.json["asset"]["generator"] = "withy".into();
         if !binary {
             self.json["buffers"][0]["uri"] =
-                format!("data:application/octet-stream;base64,{}", STANDARD.encode(data)).into();
-            return serde_json::to_writer_pretty(out, &self.json).map_err(Error::new);
+                format!("data:application/octet-stream;base64,{}", STANDARD.encode(&data)).into();
         }
-        let mut text = self.json.to_string().into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-        let size = |bytes: usize| (bytes as u32).to_le_bytes();
-        let parts: [&[u8]; 9] = [
-            b"glTF",
-            &size(2),
-            &size(28 + text.len() + data.len()),
-            &size(text.len()),
-            b"JSON",
-            &text,
-            &size(data.len()),
-            b"BIN\0",
-            &data,
-        ];
-        Ok(parts.into_iter().try_for_each(|part| out.write_all(part))?)
+        Container { json: self.json, binary: binary.then_some(&data) }.write(out)
     }
 
     /// Drops the items of `kind` that no reference names, and renumbers the references.
@@ -219,8 +320,6 @@ fn accessor_references(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
             .flat_map(|target| members(target, ""))
             .for_each(&mut *visit);
         primitive.get_mut("indices").into_iter().for_each(&mut *visit);
-        // It is only an alternative to the plain data here, and would name a view that is dropped.
-        primitive.get_mut("extensions").map(|extensions| take(extensions, "KHR_draco_mesh_compression"));
     }
     members(json, "/nodes")
         .into_iter()

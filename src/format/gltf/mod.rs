@@ -6,11 +6,19 @@
 mod accessor;
 mod armature;
 mod bones;
+mod compression;
 mod document;
+mod extras;
+mod fresh;
+mod images;
+mod material_read;
+mod material_write;
 mod placed;
 mod read;
+mod rewrite;
 mod skin;
 mod write;
 
+pub use images::relink;
 pub use read::read;
 pub use write::write;

@@ -1,169 +1,106 @@
 //! From a glTF's scene to one mesh.
 
-use super::document::{Document, floats, index, list, resolve};
+use super::document::{Document, index, list};
+use super::extras::extras;
+use super::material_read::{Described, read_materials};
 use super::placed::{Placed, normal_matrix};
 use crate::Result;
 use crate::error::bail;
-use crate::format::Contents;
 use crate::format::companions::Companions;
-use crate::mesh::{Material, Mesh, Part, Texture, bytes_from_linear};
-use foldhash::HashMap;
-use glam::{Affine2, Vec2, Vec3, Vec4};
-use serde_json::Value;
-use std::sync::Arc;
+use crate::format::{Contents, recentered};
+use crate::mesh::{Material, Mesh, Part, bytes_from_linear};
+use glam::{DVec3, Vec2, Vec3};
 
 pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
-    let mut document = Document::open(bytes, |path| companions.find(path).map(|found| found.bytes.clone()))?;
-    document.ensure_scene();
-    let placed = document.placed()?;
-    // Images that withy does not show still travel with the model.
-    for uri in list(&document.json["images"])
-        .iter()
-        .filter_map(|image| image["uri"].as_str())
-        .filter(|uri| !uri.starts_with("data:"))
-    {
-        if let Err(missing) = resolve(uri, |path| companions.find(path).map(|_| Vec::new())) {
-            companions.warn(format!("a texture cannot be shown: {missing}"));
-        }
+    let mut document = Document::open(bytes, |path| companions.buffer(path))?;
+    document.expand_instances()?;
+    let placed = document.placed(false)?;
+    let materials = read_materials(&document, &placed, companions);
+    let mut reader = Reader { document: &document, positions: Vec::new(), mesh: Mesh::default() };
+    for placed in &placed {
+        let mut add = || {
+            let reference = placed.primitive.get("material");
+            reference.map(|material| document.item("materials", material)).transpose()?;
+            reader.add(placed, reference.and_then(|material| materials.get(&index(material)?)))
+        };
+        add().map_err(|error| error.at(format_args!("nodes[{}]", placed.node)))?;
     }
-    if list(&document.json["nodes"])
-        .iter()
-        .any(|node| node["extensions"].get("EXT_mesh_gpu_instancing").is_some())
-    {
-        companions.warn("of each set of GPU instances (EXT_mesh_gpu_instancing), one is shown".into());
+    let Reader { mut mesh, positions, .. } = reader;
+    let origin;
+    (mesh.positions, origin) = recentered(&positions);
+    if !mesh.second_uvs.is_empty() {
+        mesh.second_uvs.resize(positions.len(), Vec2::ZERO);
     }
-    let mut reader =
-        Reader { document: &document, companions, images: HashMap::default(), mesh: Mesh::default() };
-    placed.iter().try_for_each(|placed| {
-        reader.add(placed).map_err(|error| error.at(format_args!("nodes[{}]", placed.node)))
-    })?;
-    let mut mesh = reader.mesh;
-    mesh.uvs.resize(if mesh.uvs.is_empty() { 0 } else { mesh.positions.len() }, Vec2::ZERO);
-    mesh.colors.resize(if mesh.colors.is_empty() { 0 } else { mesh.positions.len() }, [255; 4]);
-    let joints: foldhash::HashSet<usize> = list(&document.json["skins"])
-        .iter()
-        .flat_map(|skin| list(&skin["joints"]))
-        .filter_map(index)
-        .collect();
-    let morphs = placed.iter().any(|placed| placed.primitive.get("targets").is_some());
+    if !mesh.uvs.is_empty() || !mesh.second_uvs.is_empty() {
+        mesh.uvs.resize(positions.len(), Vec2::ZERO);
+    }
+    if !mesh.colors.is_empty() {
+        mesh.colors.resize(positions.len(), [255; 4]);
+    }
+    let joints =
+        list(&document.json["skins"]).iter().flat_map(|skin| list(&skin["joints"])).filter_map(index);
     Ok(Contents {
         mesh,
-        bones: joints.len(),
-        clips: list(&document.json["animations"]).len() + usize::from(morphs),
+        origin,
+        bones: joints.collect::<foldhash::HashSet<_>>().len(),
+        clips: list(&document.json["animations"]).len(),
+        extras: extras(&document),
         ..Contents::default()
     })
 }
 
 struct Reader<'a> {
     document: &'a Document,
-    companions: &'a mut Companions,
-    images: HashMap<usize, Option<Arc<Texture>>>,
+    positions: Vec<DVec3>,
     mesh: Mesh,
 }
 
 impl Reader<'_> {
-    fn add(&mut self, placed: &Placed) -> Result<()> {
-        let (document, first) = (self.document, placed.vertices.start);
-        let described = placed
-            .primitive
-            .get("material")
-            .map(|material| document.item("materials", material))
-            .transpose()?;
-        let colors = placed.attribute::<4>(document, "COLOR_0")?;
-        let plain = if colors.is_some() { Material::default() } else { Material::clay() };
-        let (material, texture) =
-            described.map_or((plain, &Value::Null), |described| self.material(described));
-
-        let (mesh, matrix) = (&mut self.mesh, placed.matrices(document)?);
-        let positions = placed.attribute::<3>(document, "POSITION")?.into_iter().flatten().enumerate();
-        mesh.positions
-            .extend(positions.map(|(vertex, position)| matrix(vertex).transform_point3(position.into())));
-        if !mesh.positions[first..].iter().all(|position| position.is_finite()) {
-            bail!("a coordinate is not a finite number");
+    fn add(&mut self, placed: &Placed, described: Option<&Described>) -> Result<()> {
+        if placed.vertices.start == self.positions.len() {
+            self.add_vertices(placed, described.map_or(1, |described| described.second_uv_set))?;
         }
-        let normals = placed.attribute::<3>(document, "NORMAL")?.into_iter().flatten().enumerate();
-        mesh.normals
-            .extend(normals.map(|(vertex, normal)| normal_matrix(matrix(vertex)) * Vec3::from(normal)));
-        mesh.normals.resize(placed.vertices.end, Vec3::ZERO);
-        let moved = &texture["extensions"]["KHR_texture_transform"];
-        let set = index(&moved["texCoord"]).or(index(&texture["texCoord"])).unwrap_or(0);
-        if let Some(uvs) = placed.attribute::<2>(document, &format!("TEXCOORD_{set}"))? {
-            let (scale, offset) = (
-                floats(&moved["scale"]).map_or(Vec2::ONE, Vec2::from),
-                floats(&moved["offset"]).map_or(Vec2::ZERO, Vec2::from),
-            );
-            let transform = Affine2::from_scale_angle_translation(
-                scale,
-                -moved["rotation"].as_f64().unwrap_or(0.0) as f32,
-                offset,
-            );
-            mesh.uvs.resize(first, Vec2::ZERO);
-            mesh.uvs.extend(uvs.into_iter().map(|uv| transform.transform_point2(uv.into())));
-        }
-        if let Some(colors) = colors {
-            mesh.colors.resize(first, [255; 4]);
-            mesh.colors.extend(colors.into_iter().map(|color| bytes_from_linear(color.into())));
-        }
-
+        let has_colors = placed.primitive["attributes"].get("COLOR_0").is_some();
+        let material =
+            described.map_or_else(|| Material::stand_in(has_colors), |described| described.material.clone());
+        let mesh = &mut self.mesh;
         let start = mesh.triangles.len();
-        mesh.triangles.extend(
-            triangles(document, placed)?.map(|triangle| triangle.map(|vertex| vertex + first as u32)),
-        );
+        let first = placed.vertices.start as u32;
+        mesh.triangles
+            .extend(triangles(self.document, placed)?.map(|triangle| triangle.map(|vertex| vertex + first)));
         mesh.parts.push(Part { name: placed.name.clone(), triangles: start..mesh.triangles.len(), material });
         Ok(())
     }
 
-    /// Also returns the JSON that says how its texture is mapped.
-    fn material<'v>(&mut self, described: &'v Value) -> (Material, &'v Value) {
-        let (metal, glossy) = (
-            &described["pbrMetallicRoughness"],
-            &described["extensions"]["KHR_materials_pbrSpecularGlossiness"],
-        );
-        let texture = metal.get("baseColorTexture").unwrap_or(&glossy["diffuseTexture"]);
-        let material = Material {
-            name: described["name"].as_str().unwrap_or("material").to_owned(),
-            color: floats(&metal["baseColorFactor"])
-                .or(floats(&glossy["diffuseFactor"]))
-                .map_or(Vec4::ONE, |color| Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE)),
-            texture: self.image(texture),
-            normal_map: self.image(&described["normalTexture"]),
-            finish_map: self.image(&metal["metallicRoughnessTexture"]),
-            metallic: metal["metallicFactor"]
-                .as_f64()
-                .map_or(f32::from(metal.is_object() && glossy.is_null()), |share| {
-                    share.clamp(0.0, 1.0) as f32
-                }),
-            unlit: described["extensions"].get("KHR_materials_unlit").is_some(),
-            roughness: metal["roughnessFactor"]
-                .as_f64()
-                .map_or(if metal.is_object() { 1.0 } else { 0.8 }, |roughness| {
-                    roughness.clamp(0.0, 1.0) as f32
-                }),
-            cutout: matches!(described["alphaMode"].as_str(), Some("MASK" | "BLEND")),
-            translucency: described["extras"]["translucency"]
-                .as_f64()
-                .map_or(0.0, |share| share.clamp(0.0, 1.0) as f32),
+    fn add_vertices(&mut self, placed: &Placed, second_uv_set: usize) -> Result<()> {
+        let Self { document, positions, mesh } = self;
+        let first = placed.vertices.start;
+        let matrix = placed.matrices(document)?;
+        let vectors = |name: &str| -> Result<_> {
+            let values = placed.attribute::<3>(document, name)?.into_iter().flatten();
+            Ok(values.map(|value| Vec3::from(value).as_dvec3()).enumerate())
         };
-        (material, texture)
-    }
-
-    fn image(&mut self, texture: &Value) -> Option<Arc<Texture>> {
-        let (document, companions) = (self.document, &mut *self.companions);
-        let texture = document.item("textures", texture.get("index")?).ok()?;
-        let source = texture
-            .get("source")
-            .or_else(|| texture["extensions"].as_object()?.values().next()?.get("source"))?;
-        let decode = || {
-            let image = document.item("images", source).ok()?;
-            let bytes = match image["uri"].as_str() {
-                Some(uri) => resolve(uri, |path| companions.find(path).map(|found| found.bytes.clone())),
-                None => document.view(&image["bufferView"]).map(|(bytes, _)| bytes.to_vec()),
-            };
-            let bytes =
-                bytes.map_err(|error| companions.warn(format!("a texture cannot be shown: {error}"))).ok()?;
-            companions.decode(&format!("images[{source}]"), bytes)
+        positions
+            .extend(vectors("POSITION")?.map(|(vertex, position)| matrix(vertex).transform_point3(position)));
+        if !positions[first..].iter().all(|position| position.as_vec3().is_finite()) {
+            bail!("a coordinate is not a finite number");
+        }
+        let turned = |(vertex, normal): (usize, DVec3)| {
+            (normal_matrix(matrix(vertex)) * normal).normalize_or_zero().as_vec3()
         };
-        self.images.entry(index(source)?).or_insert_with(decode).clone()
+        mesh.normals.extend(vectors("NORMAL")?.map(turned));
+        mesh.normals.resize(placed.vertices.end, Vec3::ZERO);
+        for (all, set) in [(&mut mesh.uvs, 0), (&mut mesh.second_uvs, second_uv_set)] {
+            if let Some(uvs) = placed.attribute::<2>(document, &format!("TEXCOORD_{set}"))? {
+                all.resize(first, Vec2::ZERO);
+                all.extend(uvs.into_iter().map(Vec2::from));
+            }
+        }
+        if let Some(colors) = placed.attribute::<4>(document, "COLOR_0")? {
+            mesh.colors.resize(first, [255; 4]);
+            mesh.colors.extend(colors.into_iter().map(|color| bytes_from_linear(color.into())));
+        }
+        Ok(())
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Block {
     pub colors: Vec<(usize, DVec3)>,
     pub face_sizes: Vec<u32>,
     pub corners: Vec<[i32; 3]>,
+    /// Whether it has lines, points or free-form shapes.
+    pub has_other_shapes: bool,
     /// The statements that bear on later faces, each with the number of faces before it.
     pub events: Vec<(usize, Event)>,
 }
@@ -24,6 +26,7 @@ pub struct Block {
 pub enum Event {
     Library(String),
     Material(String),
+    Object(String),
     Group(String),
     /// So many positions, UVs and normals have come in this block.
     Counts([usize; 3]),
@@ -55,7 +58,12 @@ impl Block {
                 }
                 b"mtllib" => Event::Library(statement.name(0)),
                 b"usemtl" => Event::Material(statement.name(0)),
-                b"o" | b"g" => Event::Group(statement.name(0)),
+                b"o" => Event::Object(statement.name(0)),
+                b"g" => Event::Group(statement.name(0)),
+                b"l" | b"p" | b"curv" | b"surf" => {
+                    block.has_other_shapes = true;
+                    continue;
+                }
                 _ => continue,
             };
             block.events.push((block.face_sizes.len(), event));

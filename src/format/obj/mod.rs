@@ -1,14 +1,19 @@
 //! Wavefront OBJ and MTL.
 //!
-//! tobj parses the vertex data and the materials. On its own it would renumber vertices, fan concave
-//! faces and stop at much that exporters write, so a pre-pass tidies the text for it, in parallel
-//! blocks, and keeps the faces' own numbering.
+//! tobj reads the numbers of `v`, `vt` and `vn` lines, and the statements of a material library, once a
+//! pre-pass has tidied their text. Faces are read here: tobj would renumber the vertices by first use within
+//! each group and drop the unused ones, and a save could then no longer change the source in place.
 
 mod block;
+mod maps;
 mod mtl;
+mod mtl_write;
 mod read;
+mod rewrite;
 mod statements;
 mod write;
 
+pub use mtl_write::shared_mapping;
 pub use read::read;
-pub use write::{rewrite, write};
+pub use rewrite::{relink, rewrite};
+pub use write::write;

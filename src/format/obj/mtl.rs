@@ -1,164 +1,289 @@
-//! Material libraries.
+//! Reading material libraries.
 
+use super::maps::{Derived, MapStatement};
 use super::statements::{Statement, statements};
 use crate::Result;
-use crate::format::companions::{Companions, Folder};
-use crate::format::text::{Splicer, number, without_mark};
-use crate::mesh::{Material, linear_from_srgb, srgb_from_linear};
-use crate::scene::Source;
-use foldhash::HashMap;
+use crate::error::bail;
+use crate::format::companions::Companions;
+use crate::format::export::mean_vertex_color;
+use crate::format::links::file_name;
+use crate::format::text::{number, without_mark};
+use crate::mesh::{Alpha, Material, Mesh, Part, Texture, linear_from_srgb, srgb_from_linear};
+use crate::scene::Extra;
+use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3};
-use std::fmt::Write as _;
-use std::io::Write as _;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-/// The materials of the libraries that `mtllib` statements name.
-pub fn read(references: &[String], is_used: bool, companions: &mut Companions) -> HashMap<String, Material> {
-    let mut texts = Vec::new();
-    let mut find =
-        |reference: &str| companions.find(reference).map(|found| texts.push(found.bytes.clone())).is_some();
-    // A statement names one file with blanks in its name, or else several.
-    let mut missing: Vec<&String> = references
-        .iter()
-        .filter(|all| !find(all) && all.split_whitespace().filter(|one| find(one)).count() == 0)
-        .collect();
-    let namesake = companions
-        .model()
-        .with_extension("mtl")
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
-    // People rename an OBJ and its MTL together, and leave the statement as it was.
-    if texts.is_empty()
-        && is_used
-        && let Some(found) = companions.find(&namesake)
-    {
-        texts.push(found.bytes.clone());
-        missing.clear();
-    }
-    missing
-        .into_iter()
-        .for_each(|reference| companions.warn(format!("the material library {reference:?} is missing")));
+/// The first line of a library whose `Kd` always multiplies its texture.
+pub const WRITTEN_BY_WITHY: &str = "# Written by withy";
+/// Two sRGB colours, or one colour's channels, are alike within this.
+const ALIKE: f32 = 0.12;
+/// The most that a channel of `Ke` counts for.
+const BRIGHTEST: f32 = 100.0;
+/// The statements besides maps that a library from outside the model's folder may bring along.
+const KEYWORDS: [&str; 13] =
+    ["newmtl", "ka", "kd", "ks", "ke", "ns", "ni", "d", "tr", "tf", "illum", "pr", "pm"];
 
-    let mut materials = HashMap::default();
-    for text in texts {
-        let tidy = tidy(&without_mark(&text), companions);
-        for parsed in tobj::load_mtl_buf(&mut tidy.as_bytes()).map_or(Vec::new(), |(parsed, _)| parsed) {
-            materials.insert(parsed.name.clone(), material(parsed, companions));
+/// A material as its library has it.
+pub struct Described(Material);
+
+impl Described {
+    /// The material of a part, whose vertices may have colours.
+    pub fn on(&self, mesh: &Mesh, part: &Part) -> Material {
+        let mut material = self.0.clone();
+        let mean = mean_vertex_color(mesh, part);
+        let own = srgb_from_linear(material.color.truncate());
+        let is_white = mean.min_element() > 0.99;
+        let is_clay = material.color.truncate() == Material::CLAY.truncate();
+        let is_painted = !mesh.colors.is_empty() && material.texture.is_none();
+        if is_painted && (is_clay || !is_white && stands_in(own, srgb_from_linear(mean))) {
+            material.color = Vec3::ONE.extend(material.color.w);
         }
+        material
     }
-    materials
 }
 
-/// The statements that withy shows, in the one form that tobj reads without failing.
-fn tidy(text: &[u8], companions: &mut Companions) -> String {
+/// The format has `Kd` multiply a texture or vertex colours. But exporters leave a default grey there, or the mean
+/// of those for programs that do not show them, and do not mean it to darken anything.
+fn stands_in(diffuse: Vec3, mean: Vec3) -> bool {
+    diffuse.max_element() - diffuse.min_element() < ALIKE || diffuse.abs_diff_eq(mean, ALIKE)
+}
+
+pub fn is_library(bytes: &[u8]) -> bool {
+    let text = without_mark(bytes);
+    Texture::media_type(bytes).is_none()
+        && statements(&text, 0..text.len()).any(|statement| is(&statement, "newmtl"))
+}
+
+fn is(statement: &Statement, keyword: &str) -> bool {
+    statement.keyword.eq_ignore_ascii_case(keyword.as_bytes())
+}
+
+/// The materials that are `used`, from the libraries that `mtllib` statements name. Faces that select none
+/// use the empty name.
+pub fn read(
+    references: &[String],
+    used: &HashSet<&str>,
+    companions: &mut Companions,
+    extras: &mut BTreeSet<Extra>,
+) -> HashMap<String, Described> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for text in find_libraries(references, used.iter().any(|name| !name.is_empty()), companions) {
+        let text = without_mark(&text);
+        let parsed = tobj::load_mtl_buf(&mut tidy(&text).as_bytes()).map_or(Vec::new(), |(parsed, _)| parsed);
+        entries.extend(
+            parsed
+                .into_iter()
+                .map(|parsed| Entry::new(parsed, text.starts_with(WRITTEN_BY_WITHY.as_bytes()))),
+        );
+    }
+    // Some exporters name the library and never select its only material.
+    let is_implied = entries.len() == 1 && used.iter().all(|name| name.is_empty());
+    entries.retain(|entry| is_implied || used.contains(entry.parsed.name.as_str()));
+    entries.iter().for_each(|entry| entry.note_extras(companions, extras));
+    let shown = entries.iter().flat_map(|entry| [&entry.color, &entry.opacity, &entry.bump, &entry.emission]);
+    let textures = companions.textures(shown.flatten().map(|map| map.image.as_str()));
+    // Others write 0 for opaque.
+    let is_all_clear = entries.iter().all(|entry| entry.dissolve() == 0.0);
+    let mut derived = Derived::default();
+    let described = |entry: &Entry| {
+        let dissolve =
+            Some(entry.dissolve()).filter(|&given| given > 0.0 || !is_all_clear && entry.opacity.is_none());
+        let name = if is_implied { String::new() } else { entry.parsed.name.clone() };
+        (name, Described(entry.material(dissolve.unwrap_or(1.0), &textures, &mut derived)))
+    };
+    entries.iter().map(described).collect()
+}
+
+fn find_libraries(references: &[String], is_used: bool, companions: &mut Companions) -> Vec<Vec<u8>> {
+    let mut texts = Vec::new();
+    let mut warnings = Vec::new();
+    let mut asked = HashSet::default();
+    for reference in references.iter().filter(|reference| asked.insert(*reference)) {
+        // A statement names one file with blanks in its name, or else several.
+        match companions.library(reference, vetted) {
+            Ok(text) => texts.push(text),
+            Err(error) => {
+                let before = texts.len();
+                texts.extend(
+                    reference.split_whitespace().filter_map(|one| companions.library(one, vetted).ok()),
+                );
+                warnings.extend((texts.len() == before).then(|| error.to_string()));
+            }
+        }
+    }
+    // People rename an OBJ and its MTL together, and leave the statement as it was.
+    let namesake = companions.model().with_extension("mtl");
+    if texts.is_empty()
+        && is_used
+        && let Ok(text) = companions.library(file_name(&namesake.to_string_lossy()), vetted)
+    {
+        return vec![text];
+    }
+    warnings.into_iter().for_each(|warning| companions.warn(warning));
+    texts
+}
+
+/// What may be kept of a file that is named as a library. From outside the model's folder, that is its materials.
+fn vetted(bytes: Vec<u8>, is_outside: bool) -> Result<Vec<u8>> {
+    if !is_library(&bytes) {
+        bail!("holds no materials");
+    }
+    if !is_outside {
+        return Ok(bytes);
+    }
+    let text = without_mark(&bytes);
+    let is_known = |statement: &Statement| {
+        KEYWORDS.iter().any(|keyword| is(statement, keyword)) || MapStatement::of(statement).is_some()
+    };
+    let lines = statements(&text, 0..text.len()).filter(is_known);
+    Ok(lines.flat_map(|line| [line.keyword, b" ", &text[line.name_place(0)], b"\n"].concat()).collect())
+}
+
+/// The statements that withy reads, in the one form that tobj takes without failing.
+fn tidy(text: &[u8]) -> String {
     let mut tidy = String::new();
     for statement in statements(text, 0..text.len()) {
-        let numbers: Vec<f64> = statement
+        let numbers = statement
             .words()
-            .map_while(|word| number(word).ok().filter(|number| number.is_finite()))
-            .collect();
-        let image = image_name_start(&statement)
-            .map(|skip| statement.name(skip))
-            .filter(|name| !name.trim().is_empty());
-        if let Some(image) = &image {
-            // Maps that withy does not show still travel with the model.
-            companions.find(image);
-        }
-        let _ = match (&statement.keyword.to_ascii_lowercase()[..], &numbers[..], image) {
-            (b"newmtl", ..) if !statement.name(0).trim().is_empty() => {
-                writeln!(tidy, "newmtl {}", statement.name(0).replace(['\r', '\n'], " "))
-            }
-            (b"kd", [r, g, b, ..], _) | (b"kd", [r @ g @ b], _) => writeln!(tidy, "Kd {r} {g} {b}"),
-            (b"ns", [exponent, ..], _) => writeln!(tidy, "Ns {exponent}"),
-            (b"map_kd", _, Some(image)) => writeln!(tidy, "map_Kd {}", image.replace(['\r', '\n'], " ")),
-            (b"norm", _, Some(image)) => writeln!(tidy, "bump {}", image.replace(['\r', '\n'], " ")),
-            (b"map_d", _, Some(_)) => writeln!(tidy, "map_d given"),
-            _ => Ok(()),
+            .map_while(|word| number(word).ok().filter(|&number| (number as f32).is_finite()));
+        let numbers: Vec<f64> = numbers.collect();
+        let keyword = String::from_utf8_lossy(statement.keyword).to_ascii_lowercase();
+        let rest = statement.name(0).replace(['\r', '\n'], " ");
+        tidy += &match (keyword.as_str(), &numbers[..]) {
+            ("newmtl", _) if !rest.trim().is_empty() => format!("newmtl {rest}\n"),
+            ("kd" | "ke" | "ks", [r, g, b, ..] | [r @ g @ b]) => format!("K{} {r} {g} {b}\n", &keyword[1..]),
+            ("ns", [exponent, ..]) => format!("Ns {exponent}\n"),
+            ("d" | "tr" | "pr" | "pm", [share, ..]) => format!("{keyword} {}\n", share.clamp(0.0, 1.0)),
+            _ if MapStatement::of(&statement).is_none() || rest.trim().is_empty() => continue,
+            ("map_kd", _) => format!("map_Kd {rest}\n"),
+            _ => format!("{keyword} {rest}\n"),
         };
     }
     tidy
 }
 
-/// If the statement names an image, how many words of options come before the name.
-fn image_name_start(statement: &Statement) -> Option<usize> {
-    let keyword = statement.keyword.to_ascii_lowercase();
-    if !keyword.starts_with(b"map_")
-        && !matches!(&keyword[..], b"bump" | b"disp" | b"decal" | b"refl" | b"norm")
-    {
-        return None;
+/// One material of a library, with the maps that withy shows taken out of it.
+struct Entry {
+    parsed: tobj::Material,
+    is_from_withy: bool,
+    color: Option<MapStatement>,
+    opacity: Option<MapStatement>,
+    bump: Option<MapStatement>,
+    emission: Option<MapStatement>,
+}
+
+impl Entry {
+    fn new(mut parsed: tobj::Material, is_from_withy: bool) -> Self {
+        let map = |rest: Option<String>| MapStatement::parse(&rest?);
+        let normals = map(parsed.unknown_param.remove("norm"));
+        let bump = map(parsed.normal_texture.take());
+        let strength = bump
+            .as_ref()
+            .filter(|bump| normals.as_ref().is_some_and(|normals| normals.image == bump.image))
+            .map(|bump| bump.strength);
+        Self {
+            color: map(parsed.diffuse_texture.take()),
+            opacity: map(parsed.dissolve_texture.take()),
+            bump: normals
+                .map(|normals| MapStatement { strength: strength.unwrap_or(normals.strength), ..normals })
+                .or(bump),
+            emission: map(parsed.unknown_param.remove("map_ke")),
+            parsed,
+            is_from_withy,
+        }
     }
-    let (words, mut skip): (Vec<&[u8]>, usize) = (statement.words().collect(), 0);
-    while skip + 2 < words.len() && words[skip].starts_with(b"-") {
-        let most = match words[skip] {
-            b"-o" | b"-s" | b"-t" => 2,
-            b"-mm" => 1,
-            _ => 0,
+
+    /// Maps that withy does not show still travel with the model.
+    fn note_extras(&self, companions: &mut Companions, extras: &mut BTreeSet<Extra>) {
+        let others = self.parsed.unknown_param.iter().map(|(keyword, rest)| (keyword.as_str(), rest));
+        let others = others.chain(self.parsed.shininess_texture.iter().map(|rest| ("map_ns", rest)));
+        for (keyword, rest) in
+            others.filter(|(keyword, _)| !KEYWORDS.contains(keyword)).collect::<BTreeSet<_>>()
+        {
+            let is_repeat =
+                |map: &MapStatement| self.color.as_ref().is_some_and(|color| color.image == map.image);
+            if let Some(map) = MapStatement::parse(rest).filter(|map| !is_repeat(map))
+                && companions.image(&map.image).is_some()
+            {
+                extras.insert(format!("{keyword} images").as_str().into());
+            }
+        }
+        let specular = self.parsed.specular.map(|color| DVec3::from(color).as_vec3());
+        if specular.is_some_and(|color| color.max_element() - color.min_element() > ALIKE) {
+            extras.insert("specular colours".into());
+        }
+    }
+
+    fn share(&self, keyword: &str) -> Option<f32> {
+        self.parsed.unknown_param.get(keyword)?.parse().ok()
+    }
+
+    /// `Tr` is 1 − `d`, but MeshLab and others write 1 for opaque.
+    fn dissolve(&self) -> f32 {
+        let from_transparency = || self.share("tr").filter(|&share| share < 1.0).map(|share| 1.0 - share);
+        self.parsed.dissolve.map(|share| share as f32).or_else(from_transparency).unwrap_or(1.0)
+    }
+
+    fn material(
+        &self,
+        dissolve: f32,
+        textures: &HashMap<&str, Arc<Texture>>,
+        derived: &mut Derived,
+    ) -> Material {
+        let map = |statement: &Option<MapStatement>,
+                   meaning: &mut dyn FnMut(&Arc<Texture>) -> Arc<Texture>| {
+            let statement = statement.as_ref()?;
+            Some(statement.map(meaning(textures.get(statement.image.as_str())?)))
         };
-        skip += 2 + words[skip + 2..words.len() - 1]
-            .iter()
-            .take(most)
-            .take_while(|word| number(word).is_ok())
-            .count();
-    }
-    Some(skip)
-}
+        let srgb =
+            |color: [f64; 3], most: f32| DVec3::from(color).as_vec3().clamp(Vec3::ZERO, Vec3::splat(most));
+        let texture = map(&self.color, &mut Arc::clone);
+        let is_meant = |diffuse: &Vec3| match &texture {
+            Some(map) => self.is_from_withy || !stands_in(*diffuse, derived.mean(&map.texture)),
+            None => true,
+        };
+        let diffuse = self.parsed.diffuse.map(|color| srgb(color, 1.0)).filter(is_meant);
+        let color = diffuse.map_or(Material::stand_in(texture.is_some()).color.truncate(), linear_from_srgb);
 
-fn material(parsed: tobj::Material, companions: &mut Companions) -> Material {
-    let texture = parsed.diffuse_texture.and_then(|name| companions.texture(&name));
-    // Exporters leave any old colour, often black or grey, beside a texture, and mean the texture alone.
-    let color = parsed
-        .diffuse
-        .filter(|_| texture.is_none())
-        .map(|color| linear_from_srgb(DVec3::from(color).as_vec3().clamp(Vec3::ZERO, Vec3::ONE)));
-    let plain = if texture.is_some() { Material::default() } else { Material::clay() };
-    Material {
-        name: parsed.name,
-        color: color.map_or(plain.color, |color| color.extend(1.0)),
-        roughness: parsed
-            .shininess
-            .map_or(plain.roughness, |exponent| 1.0 - (exponent as f32 / 1000.0).clamp(0.0, 0.6).sqrt()),
-        normal_map: parsed.normal_texture.and_then(|name| companions.texture(&name)),
-        cutout: parsed.dissolve_texture.is_some(),
-        texture,
-        ..plain
-    }
-}
+        // A colour map that is named again is meant for its alpha alone, and may have none.
+        let is_repeat = self
+            .opacity
+            .as_ref()
+            .zip(self.color.as_ref())
+            .is_some_and(|(opacity, color)| opacity.image == color.image);
+        let opacity_map =
+            if is_repeat { None } else { map(&self.opacity, &mut |image| derived.opacity(image)) };
+        let alpha = match opacity_map.as_ref().or(texture.as_ref().filter(|_| is_repeat)) {
+            _ if dissolve < 1.0 => Alpha::Blend,
+            // withy writes `d` for what blends, and for nothing else.
+            Some(_) if self.is_from_withy && self.parsed.dissolve.is_some() => Alpha::Blend,
+            Some(map) if !self.is_from_withy && derived.is_see_through(&map.texture) => Alpha::Blend,
+            Some(_) => Alpha::CUTOUT,
+            None => Alpha::Opaque,
+        };
 
-/// Takes a library and its images along to `folder`, and returns the reference to write.
-pub fn carry(reference: &str, library: &[u8], source: &Source, folder: &Folder) -> Result<String> {
-    let (text, mut bytes) = (without_mark(library), Vec::new());
-    let mut splicer = Splicer::new(&text, &mut bytes);
-    for statement in statements(&text, 0..text.len()) {
-        let Some(skip) = image_name_start(&statement) else { continue };
-        if let Some(image) = source.companions.iter().find(|image| image.reference == statement.name(skip)) {
-            splicer
-                .replace(statement.name_place(skip))?
-                .write_all(folder.put(&image.reference, &image.bytes)?.as_bytes())?;
+        let emission_map = map(&self.emission, &mut Arc::clone);
+        let emission =
+            self.parsed.emissive.map_or(Vec3::ZERO, |color| linear_from_srgb(srgb(color, BRIGHTEST)));
+        let from_exponent = |exponent: f64| 1.0 - (exponent as f32 / 1000.0).clamp(0.0, 0.6).sqrt();
+        Material {
+            name: self.parsed.name.clone(),
+            color: color.extend(dissolve),
+            alpha,
+            emission: if emission_map.is_some() && emission == Vec3::ZERO { Vec3::ONE } else { emission },
+            roughness: self
+                .share("pr")
+                .or(self.parsed.shininess.map(from_exponent))
+                .unwrap_or(Material::PLAIN_ROUGHNESS),
+            metallic: self.share("pm").unwrap_or(0.0),
+            normal_map: map(&self.bump, &mut |image| derived.normals(image)),
+            normal_strength: self.bump.as_ref().map_or(1.0, |bump| bump.strength),
+            texture,
+            opacity_map,
+            emission_map,
+            ..Material::default()
         }
     }
-    splicer.finish()?;
-    // Its images now lie beside the saved model, so it must too.
-    folder.put(reference.rsplit(['/', '\\']).next().unwrap_or(reference), &bytes)
-}
-
-/// One material as MTL text, with its image put in `folder`.
-pub fn describe(name: &str, material: &Material, color: Vec3, folder: &Folder) -> Result<String> {
-    let Vec3 { x: r, y: g, z: b } =
-        srgb_from_linear(if material.texture.is_some() { material.color.truncate() } else { color });
-    let mut text = format!(
-        "newmtl {name}\nKd {r:.4} {g:.4} {b:.4}\nKs 0.04 0.04 0.04\nNs {:.1}\n",
-        1000.0 * (1.0 - material.roughness).powi(2)
-    );
-    if let Some(texture) = &material.texture {
-        let image = folder.put_texture(texture, &material.name)?;
-        text += &format!("map_Kd {image}\n");
-        if material.cutout {
-            text += &format!("map_d {image}\n");
-        }
-    }
-    if let Some(map) = &material.normal_map {
-        text += &format!("norm {}\n", folder.put_texture(map, &format!("{}-normal", material.name))?);
-    }
-    Ok(text)
 }

@@ -4,39 +4,56 @@ use super::block::{Block, Event};
 use super::mtl;
 use super::statements::{end_of_statement, index};
 use crate::format::companions::Companions;
-use crate::format::text::without_mark;
+use crate::format::text::{UniqueNames, without_mark};
 use crate::format::{Contents, check_count, recentered};
 use crate::mesh::{Material, Mesh, Part, triangulate};
+use crate::scene::Extra;
 use crate::{Error, Result};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
 
 const BLOCK_BYTES: usize = 1 << 18;
 const NONE: u32 = u32::MAX;
 
 pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let text = without_mark(bytes);
-    let (mut builder, libraries) = Builder::run(&text)?;
-    let library = mtl::read(&libraries, builder.runs.iter().any(|run| !run.material.is_empty()), companions);
-    let mesh = &mut builder.mesh;
-    let ends = builder.runs.iter().skip(1).map(|run| run.start).chain([mesh.triangles.len()]);
-    for (run, end) in builder.runs.iter().zip(ends).filter(|(run, end)| run.start < *end) {
-        // Some exporters name the library and never select its only material.
-        let only = library
-            .values()
-            .next()
-            .filter(|_| library.len() == 1 && builder.runs.iter().all(|run| run.material.is_empty()));
-        let mut material = library.get(&run.material).or(only).cloned().unwrap_or_else(|| {
-            let plain = if mesh.colors.is_empty() { Material::clay() } else { Material::default() };
-            if run.material.is_empty() { plain } else { Material { name: run.material.clone(), ..plain } }
-        });
-        if !mesh.colors.is_empty() {
-            material.color = glam::Vec4::ONE;
+    let (Builder { mut mesh, origin, mut runs, mut extras, .. }, libraries) = Builder::run(&text)?;
+    let ends: Vec<usize> =
+        runs.iter().skip(1).map(|run| run.triangles.start).chain([mesh.triangles.len()]).collect();
+    runs.iter_mut().zip(ends).for_each(|(run, end)| run.triangles.end = end);
+    runs.retain(|run| !run.triangles.is_empty());
+    let used = runs.iter().map(|run| &*run.material).collect();
+    let library = mtl::read(&libraries, &used, companions, &mut extras);
+    let plain = Material::stand_in(!mesh.colors.is_empty());
+    for (run, name) in runs.iter().zip(part_names(&runs)) {
+        let mut part = Part { name, triangles: run.triangles.clone(), material: plain.clone() };
+        match library.get(&*run.material) {
+            Some(described) => part.material = described.on(&mesh, &part),
+            None if run.material.is_empty() => {}
+            None => part.material.name = run.material.to_string(),
         }
-        mesh.parts.push(Part { name: run.group.clone(), triangles: run.start..end, material });
+        mesh.parts.push(part);
     }
-    Ok(Contents { mesh: builder.mesh, origin: builder.origin, ..Contents::default() })
+    Ok(Contents { mesh, origin, extras, ..Contents::default() })
+}
+
+/// A name for each run: its object's, or its group's where that tells it from the rest of the object.
+fn part_names(runs: &[Run]) -> Vec<String> {
+    let mut groups: HashMap<&str, HashSet<&str>> = HashMap::default();
+    runs.iter().for_each(|run| _ = groups.entry(&run.object).or_default().insert(&run.group));
+    let mut unique = UniqueNames::default();
+    let mut names: HashMap<(&str, &str), String> = HashMap::default();
+    let mut all = Vec::new();
+    for run in runs {
+        let is_by_group = run.object.is_empty() || !run.group.is_empty() && groups[&*run.object].len() > 1;
+        let wish = if is_by_group { &run.group } else { &run.object };
+        all.push(names.entry((&run.object, &run.group)).or_insert_with(|| unique.take(wish)).clone());
+    }
+    all
 }
 
 /// For each (position, normal) that a face corner names, the vertex of the mesh that stands for it.
@@ -49,12 +66,13 @@ pub fn vertices_by_normal(text: &[u8]) -> Result<HashMap<(u32, u32), u32>> {
     Ok(with_normals.map(|(normal, vertex)| ((mesh.original(vertex), normal), vertex)).collect())
 }
 
-/// Faces from `start` on belong to this group and material.
+/// Faces of one object, group and material.
 #[derive(Clone, Default)]
 struct Run {
-    start: usize,
-    group: String,
-    material: String,
+    triangles: Range<usize>,
+    object: Rc<str>,
+    group: Rc<str>,
+    material: Rc<str>,
 }
 
 struct Builder {
@@ -67,6 +85,7 @@ struct Builder {
     /// The copies made for positions that have more than one such pair.
     copies: HashMap<[u32; 3], u32>,
     runs: Vec<Run>,
+    extras: BTreeSet<Extra>,
 }
 
 impl Builder {
@@ -121,7 +140,16 @@ impl Builder {
                 first += block.positions.len();
             }
         }
+        let extras = [
+            (!normals.is_empty()).then_some(Extra::Normals),
+            blocks
+                .iter()
+                .any(|block| block.face_sizes.iter().any(|&size| size > 3))
+                .then_some(Extra::Polygons),
+            blocks.iter().any(|block| block.has_other_shapes).then(|| "lines and points".into()),
+        ];
         Self {
+            extras: extras.into_iter().flatten().collect(),
             mesh,
             origin,
             uvs,
@@ -145,12 +173,17 @@ impl Builder {
         // One round more than there are faces takes in the events after the last.
         for (face, size) in block.face_sizes.iter().copied().chain([0]).enumerate() {
             while let Some((_, event)) = events.next_if(|event| event.0 <= face) {
-                let run =
-                    || Run { start: self.mesh.triangles.len(), ..self.runs[self.runs.len() - 1].clone() };
+                let run = || Run {
+                    triangles: self.mesh.triangles.len()..0,
+                    ..self.runs[self.runs.len() - 1].clone()
+                };
                 match event {
                     Event::Library(name) => libraries.push(name.clone()),
-                    Event::Material(name) => self.runs.push(Run { material: name.clone(), ..run() }),
-                    Event::Group(name) => self.runs.push(Run { group: name.clone(), ..run() }),
+                    Event::Material(name) => self.runs.push(Run { material: name[..].into(), ..run() }),
+                    Event::Object(name) => {
+                        self.runs.push(Run { object: name[..].into(), group: "".into(), ..run() })
+                    }
+                    Event::Group(name) => self.runs.push(Run { group: name[..].into(), ..run() }),
                     Event::Counts(counts) => before = [0, 1, 2].map(|kind| earlier[kind] + counts[kind]),
                 }
             }

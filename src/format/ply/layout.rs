@@ -29,7 +29,7 @@ pub struct Element {
 }
 
 pub struct Property {
-    name: String,
+    pub name: String,
     pub kind: Kind,
     /// For a list, the kind of its length.
     length: Option<Kind>,

@@ -45,7 +45,7 @@ struct OldLink {
     next: u32,
 }
 
-impl Unpacker {
+impl Unpacker<'_> {
     /// `bare` with the branches of the plant whose shape is in `folder`. Old versions keep them in `old_folder`.
     pub(super) fn plant(&mut self, folder: &str, old_folder: &str, bare: &Rig) -> Result<Rig> {
         let (branches, places) = match self.version >= FIRST_WITH_PLACES {

@@ -1,0 +1,176 @@
+//! The material libraries and textures that are saved beside an OBJ or a PLY.
+//!
+//! They go into no other folder, and never over a file of the user's. To tell its own from those, withy lists
+//! what it made in the model's header, with checksums. The next save under that name replaces or removes
+//! the listed files that are still as they were made.
+
+use super::files::{Draft, folder_of};
+use super::links::{file_name, is_local};
+use super::text::plain_name;
+use crate::mesh::Texture;
+use crate::scene::Scene;
+use crate::{Result, progress};
+use foldhash::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Starts the comment that lists one file.
+const MADE: &str = "withy made ";
+/// The list is looked for in this much of a model.
+const MAX_HEADER_BYTES: u64 = 16 << 20;
+
+/// Collects the files that a model needs beside it. None is written until the model is.
+pub struct Sidecars<'a> {
+    out: &'a Path,
+    scene: &'a Scene,
+    /// The checksums of what the last save under this name made.
+    earlier: HashMap<String, u32>,
+    /// The names that this save uses, in lower case, as some disks know no other.
+    used: HashSet<String>,
+    /// For each name that was asked for, how many like it have been tried.
+    tries: HashMap<String, usize>,
+    textures: HashMap<*const Texture, (Arc<Texture>, String)>,
+    made: Vec<(String, u32)>,
+    to_write: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl<'a> Sidecars<'a> {
+    pub fn beside(out: &'a Path, scene: &'a Scene) -> Self {
+        let mut sidecars = Self {
+            out,
+            scene,
+            earlier: HashMap::default(),
+            used: HashSet::from_iter([file_name(&out.to_string_lossy()).to_lowercase()]),
+            tries: HashMap::default(),
+            textures: HashMap::default(),
+            made: Vec::new(),
+            to_write: Vec::new(),
+        };
+        sidecars.earlier = sidecars.read_list();
+        sidecars
+    }
+
+    /// The name of the saved file without its extension, fit to be part of another's.
+    pub fn stem(&self) -> String {
+        plain_name(&self.out.file_stem().unwrap_or_default().to_string_lossy())
+    }
+
+    /// Makes `bytes` available under `reference` or a name like it, and returns the reference to write.
+    pub fn put(&mut self, reference: &str, bytes: &[u8]) -> String {
+        let folder = folder_of(self.out);
+        let holds = |name: &str| {
+            let path = folder.join(name);
+            path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
+                && std::fs::read(path).is_ok_and(|found| found == bytes)
+        };
+        let is_in_place =
+            is_local(reference) && holds(reference) && self.used.insert(reference.to_lowercase());
+        let name =
+            if is_in_place { reference.to_owned() } else { self.free_name(file_name(reference), holds) };
+        let checksum = crc32fast::hash(bytes);
+        let is_there = is_in_place || holds(&name);
+        if !is_there {
+            self.to_write.push((folder.join(&name), bytes.to_vec()));
+        }
+        if !is_there || self.earlier.get(&name) == Some(&checksum) {
+            self.made.push((name.clone(), checksum));
+        }
+        name
+    }
+
+    /// The same for a texture, which is named after the model and `name`.
+    pub fn put_texture(&mut self, texture: &Arc<Texture>, name: &str) -> Result<String> {
+        if let Some((_, known)) = self.textures.get(&Arc::as_ptr(texture)) {
+            return Ok(known.clone());
+        }
+        let (format, bytes) = texture.encode()?;
+        let name =
+            self.put(&format!("{}-{}.{}", self.stem(), plain_name(name), format.extensions_str()[0]), &bytes);
+        self.textures.insert(Arc::as_ptr(texture), (texture.clone(), name.clone()));
+        Ok(name)
+    }
+
+    /// Lists the files so far as comments, which start with `mark`.
+    pub fn write_list(&self, mark: &str, out: &mut impl Write) -> std::io::Result<()> {
+        self.made.iter().try_for_each(|(name, checksum)| writeln!(out, "{mark} {MADE}{name} {checksum:08x}"))
+    }
+
+    /// Writes the files and then gives `model` its name. If that fails, the folder is as it was.
+    pub fn commit(self, model: Draft) -> Result<()> {
+        let mut added = Vec::new();
+        let mut write = || {
+            let mut replacements = Vec::new();
+            for (path, bytes) in &self.to_write {
+                let draft = Draft::write(path, |out| Ok(out.write_all(bytes)?))?;
+                if path.exists() {
+                    replacements.push(draft);
+                } else {
+                    draft.commit()?;
+                    added.push(path);
+                }
+            }
+            // The last moment at which a cancelled save can leave the old files alone.
+            progress::report(1, 1)?;
+            Ok(replacements)
+        };
+        let saved = write()
+            .and_then(|replacements| replacements.into_iter().chain([model]).try_for_each(Draft::commit));
+        let stale =
+            self.earlier.keys().filter(|name| !self.used.contains(&name.to_lowercase()) && self.is_own(name));
+        let litter: Vec<PathBuf> = match saved {
+            Ok(()) => stale.map(|name| folder_of(self.out).join(name)).collect(),
+            Err(_) => added.into_iter().cloned().collect(),
+        };
+        // A file that cannot be removed does not make the save any worse.
+        litter.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
+        saved
+    }
+
+    /// The first name like `wish` that nothing has, or whose file may be replaced or already `holds` the bytes.
+    fn free_name(&mut self, wish: &str, holds: impl Fn(&str) -> bool) -> String {
+        let (stem, extension) = wish.rsplit_once('.').unwrap_or((wish, "bin"));
+        loop {
+            let tries = self.tries.entry(wish.to_owned()).or_default();
+            *tries += 1;
+            let number = if *tries > 1 { format!("-{tries}") } else { String::new() };
+            let name = format!("{}{number}.{}", plain_name(stem), plain_name(extension));
+            let is_free = || folder_of(self.out).join(&name).symlink_metadata().is_err();
+            if !self.used.contains(&name.to_lowercase()) && (is_free() || holds(&name) || self.is_own(&name))
+            {
+                self.used.insert(name.to_lowercase());
+                return name;
+            }
+        }
+    }
+
+    /// Whether the last save made this file, and nobody has changed it, locked it or opened it since.
+    fn is_own(&self, name: &str) -> bool {
+        let path = folder_of(self.out).join(name);
+        let is_plain =
+            || path.symlink_metadata().is_ok_and(|found| found.is_file() && !found.permissions().readonly());
+        let is_unchanged =
+            |&checksum: &u32| std::fs::read(&path).is_ok_and(|bytes| crc32fast::hash(&bytes) == checksum);
+        self.earlier.get(name).is_some_and(|checksum| is_plain() && is_unchanged(checksum))
+            && !self.scene.was_read_from(&path)
+    }
+
+    /// A copy of a model has its list too, so only the files that are named after this one count.
+    fn read_list(&self) -> HashMap<String, u32> {
+        let Some(file) = Some(self.out).filter(|out| out.is_file()).and_then(|out| File::open(out).ok())
+        else {
+            return HashMap::default();
+        };
+        let lines = BufReader::new(file.take(MAX_HEADER_BYTES)).lines().map_while(Result::ok);
+        let header = lines
+            .take_while(|line| ["#", "ply", "format", "comment"].iter().any(|start| line.starts_with(start)));
+        let stem = self.stem();
+        let entry = |line: String| {
+            let (name, checksum) = line.split_once(MADE)?.1.split_once(' ')?;
+            let is_named_after = name.strip_prefix(&stem)?.starts_with(['.', '-']) && file_name(name) == name;
+            is_named_after.then_some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()?))
+        };
+        header.filter_map(entry).collect()
+    }
+}

@@ -1,0 +1,59 @@
+//! What coordinates mean.
+
+use glam::{Affine3A, DMat3, Mat3, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// A coordinate axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// Which way is up in some coordinates, and how long their unit is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Convention {
+    /// The axis that points to the sky.
+    pub up: Axis,
+    /// The unit.
+    pub metres_per_unit: f32,
+}
+
+impl Convention {
+    /// Y up, in metres.
+    pub const WORLD: Self = Self { up: Axis::Y, metres_per_unit: 1.0 };
+    /// The units that have names, with their lengths in metres.
+    pub const UNITS: [(&str, f32); 5] =
+        [("mm", 0.001), ("cm", 0.01), ("m", 1.0), ("in", 0.0254), ("ft", 0.3048)];
+
+    /// From such coordinates to the world's.
+    pub fn world_from_model(self) -> Affine3A {
+        Affine3A::from_mat3(self.upright() * self.metres_per_unit)
+    }
+
+    /// From such coordinates to `other`'s, exactly enough for a survey's.
+    pub fn conversion_to(self, other: Self) -> DMat3 {
+        (other.upright().transpose() * self.upright()).as_dmat3() * (self.exact_unit() / other.exact_unit())
+    }
+
+    /// The decimal that the unit stands for. As a float, a millimetre is out by a quarter metre in 5,000 km.
+    fn exact_unit(self) -> f64 {
+        self.metres_per_unit.to_string().parse().unwrap_or(f64::NAN)
+    }
+
+    fn upright(self) -> Mat3 {
+        match self.up {
+            Axis::X => Mat3::from_cols(Vec3::Y, -Vec3::X, Vec3::Z),
+            Axis::Y => Mat3::IDENTITY,
+            Axis::Z => Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y),
+        }
+    }
+
+    /// The name of its unit.
+    pub fn unit_name(self) -> &'static str {
+        Self::UNITS.iter().find(|unit| unit.1 == self.metres_per_unit).map_or("units", |unit| unit.0)
+    }
+}
