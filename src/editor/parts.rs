@@ -16,10 +16,12 @@ pub struct ListedPart {
 }
 
 impl Editor {
-    /// The selected object's named parts that are not deleted. An object that was always one piece has none.
+    /// The selected object's named parts that are not deleted. A model that was always one piece has none,
+    /// and nor has a plant, whose wood and leaves are one thing.
     pub fn parts(&self) -> Vec<ListedPart> {
         let Some((object, rig)) = self.selected_object().zip(self.selected_rig()) else { return Vec::new() };
-        let named_parts = Some(rig.whole().named_parts()).filter(|all| all.len() > 1).unwrap_or_default();
+        let named_parts =
+            object.model().map(|_| rig.whole().named_parts()).filter(|all| all.len() > 1).unwrap_or_default();
         let names =
             named_parts.iter().map(|named| named.name).filter(|&name| !object.omitted.deleted.contains(name));
         names
@@ -71,7 +73,7 @@ impl Editor {
         self.change_omitted(|omitted| omitted.hidden.clear());
     }
 
-    /// The part that a pick has hit, in a model that has several. A plant's are only its wood and its leaves.
+    /// The part that a pick has hit, in a model that has several.
     pub(super) fn part_at(&self, picked: Picked) -> Option<(ObjectId, String)> {
         let index = self.stage.scene().index_of(picked.object)?;
         self.stage.scene().objects[index].model()?;

@@ -17,6 +17,7 @@ mod segment;
 pub mod shapes;
 mod stitch;
 mod surface;
+mod sweep;
 mod symmetry;
 mod texture;
 mod weld;

@@ -1,6 +1,10 @@
 //! Flat polygons: cutting them into triangles, and testing points against them.
 
-use glam::{Vec2, Vec3};
+use super::sweep::triangulate_simple;
+use glam::{DVec2, Vec2, Vec3};
+
+/// Up to this many corners, clipping ears is quick whatever the shape.
+const FEW_CORNERS: usize = 200;
 
 /// Cuts a polygon of n corners into n − 2 triangles of corner numbers, keeping its winding.
 pub fn triangulate(corners: &[Vec3], mut emit: impl FnMut([usize; 3])) {
@@ -13,13 +17,26 @@ pub fn triangulate(corners: &[Vec3], mut emit: impl FnMut([usize; 3])) {
         return fan.for_each(emit);
     }
     let (u, v) = normal.any_orthonormal_pair();
-    let flat = corners.iter().map(|&corner| [u, v].map(|axis| f64::from(axis.dot(corner - corners[0]))));
-    let mut indices: Vec<usize> = Vec::new();
-    earcut::Earcut::new().earcut(flat, &[], &mut indices);
-    let mut triangles = indices.as_chunks::<3>().0.to_vec();
-    // Earcut skips corners in a straight run. Slivers keep them joined to their neighbours.
+    let flat = |corner: usize| {
+        DVec2::from(
+            [u, v].map(|axis| axis.as_dvec3().dot(corners[corner].as_dvec3() - corners[0].as_dvec3())),
+        )
+    };
+    let swept = || {
+        let distinct: Vec<usize> =
+            (0..count).filter(|&corner| corners[corner] != corners[(corner + 1) % count]).collect();
+        let outline: Vec<DVec2> = distinct.iter().copied().map(flat).collect();
+        let triangles = (outline.len() > FEW_CORNERS).then(|| triangulate_simple(&outline))??;
+        Some(triangles.into_iter().map(|triangle| triangle.map(|corner| distinct[corner])).collect())
+    };
+    let mut triangles: Vec<[usize; 3]> = swept().unwrap_or_else(|| {
+        let mut indices: Vec<usize> = Vec::new();
+        earcut::Earcut::new().earcut((0..count).map(|corner| flat(corner).to_array()), &[], &mut indices);
+        indices.as_chunks().0.to_vec()
+    });
+    // Corners that repeat, or are in a straight run, are skipped. Slivers keep them joined to their neighbours.
     let mut used = vec![false; count];
-    indices.iter().for_each(|&corner| used[corner] = true);
+    triangles.as_flattened().iter().for_each(|&corner| used[corner] = true);
     let skipped = (0..count).filter(|&i| !used[i]).map(|i| [(i + count - 1) % count, i, (i + 1) % count]);
     triangles.extend(skipped);
     triangles.resize(count - 2, [0; 3]);

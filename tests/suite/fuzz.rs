@@ -138,7 +138,7 @@ fn mtl() {
             Format::Obj,
             &folder.path().join("a.obj"),
         );
-        model.unwrap().warnings.len() == 2
+        model.unwrap().warnings.len() == 3
     });
 }
 

@@ -24,7 +24,8 @@ pub enum Feature {
     OpacityMappedApart,
     Emission,
     Unlit,
-    Finish,
+    Gloss,
+    Metal,
     FinishMap,
     NormalMap,
     Occlusion,
@@ -57,7 +58,8 @@ impl Feature {
                     | Holes
                     | OpacityMappedApart
                     | Emission
-                    | Finish
+                    | Gloss
+                    | Metal
                     | NormalMap
                     | Clamping
                     | Uvs
@@ -90,19 +92,20 @@ impl Feature {
             ColorsUnderTexture => "vertex colours under a texture",
             Transparency => "transparency",
             Holes => "alpha masks",
-            FineAlpha => "alpha cutoffs and the alpha of vertices",
+            FineAlpha => "alpha cutoffs, vertex alpha",
             OpacityMappedApart => "an opacity map's own tiling",
             Emission => "emission",
             Unlit => "unlit shading",
-            Finish => "roughness and metalness",
-            FinishMap => "maps of roughness and metalness",
+            Gloss => "roughness",
+            Metal => "metalness",
+            FinishMap => "roughness maps",
             NormalMap => "normal maps",
             Occlusion => "occlusion maps",
             Translucency => "translucency",
             OneSided => "back-face culling",
             Clamping => "texture clamping",
-            FineSampling => "texture filtering and wrapping",
-            MixedMappings => "the separate transforms and UV sets of one material's maps",
+            FineSampling => "texture samplers",
+            MixedMappings => "maps that lie differently within a material",
             Uvs => "UVs",
             SecondUvs => "second UVs",
             MaterialNames => "material names",
@@ -154,7 +157,7 @@ fn of_material(material: &Material, alpha: Alpha) -> impl Iterator<Item = (Featu
         translucency,
         normal_strength: _,
         occlusion_strength: _,
-        texture,
+        texture: _,
         opacity_map: _,
         normal_map,
         finish_map,
@@ -166,19 +169,19 @@ fn of_material(material: &Material, alpha: Alpha) -> impl Iterator<Item = (Featu
         let Sampler { wrap: [along_u, along_v], nearest } = map.sampler;
         nearest || along_u != along_v || along_u == Wrap::Mirror
     };
-    let has_finish = *metallic > 0.0 || *roughness != Material::PLAIN_ROUGHNESS;
     let is_mixed = shared_mapping(material).is_none()
         && any_map(|map| map.mapping.second_uvs || map.mapping.rotation != 0.0);
     [
         (Colors, is_colored(material)),
-        (Textures, texture.is_some() || any_map(|_| true)),
+        (Textures, any_map(|_| true)),
         (Transparency, alpha == Alpha::Blend),
         (Holes, matches!(alpha, Alpha::Mask(_))),
         (FineAlpha, matches!(alpha, Alpha::Mask(_)) && (alpha != Alpha::CUTOUT || color.w < 1.0)),
         (OpacityMappedApart, are_mapped_apart(material)),
         (Emission, *emission != Vec3::ZERO),
         (Unlit, *unlit),
-        (Finish, has_finish),
+        (Gloss, *roughness != Material::PLAIN_ROUGHNESS),
+        (Metal, *metallic > 0.0),
         (FinishMap, finish_map.is_some()),
         (NormalMap, normal_map.is_some()),
         (Occlusion, occlusion_map.is_some()),

@@ -123,16 +123,18 @@ impl Export<'_> {
         let baker = Baker::new(meshes.clone());
         let all = meshes.flat_map(|mesh| features(mesh, &baker));
         let lost: BTreeSet<Feature> = all.filter(|feature| !feature.is_held_by(self.format)).collect();
+        let becomes_colors = self.format == Format::ThreeMf && lost.contains(&Feature::Textures);
         let named =
             lost.iter().filter(|feature| feature.refines().is_none_or(|wider| !lost.contains(&wider)));
+        let named = named.filter(|&&feature| feature != Feature::Textures || !becomes_colors);
         let words: Vec<&str> = named.map(|feature| feature.words()).collect();
         let name = if self.format.is_gltf() { "glTF".into() } else { self.format.extension().to_uppercase() };
         let mut losses = Vec::new();
         if !words.is_empty() {
             losses.push(format!("{name} does not keep {}", listed(&words, "or")));
         }
-        if self.format == Format::ThreeMf && lost.contains(&Feature::Textures) {
-            losses.push("textures become vertex colours in 3MF".into());
+        if becomes_colors {
+            losses.push("colour textures become vertex colours in 3MF, and other maps are left out".into());
         }
         losses
     }

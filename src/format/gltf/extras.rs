@@ -31,7 +31,8 @@ pub fn extras(document: &Document) -> BTreeSet<Extra> {
         (Extra::MorphTargets, primitives().any(|primitive| !list(&primitive["targets"]).is_empty())),
         (Extra::Normals, attributes.contains("NORMAL")),
         (Extra::Compression, document.was_compressed),
-        ("lines and points".into(), !primitives().all(is_surface)),
+        ("points".into(), primitives().any(|primitive| primitive["mode"] == 0)),
+        ("lines".into(), primitives().any(|primitive| !is_surface(primitive) && primitive["mode"] != 0)),
         ("cameras".into(), nodes.iter().any(|node| node.get("camera").is_some())),
         (
             "other scenes".into(),

@@ -146,7 +146,7 @@ impl Builder {
                 .iter()
                 .any(|block| block.face_sizes.iter().any(|&size| size > 3))
                 .then_some(Extra::Polygons),
-            blocks.iter().any(|block| block.has_other_shapes).then(|| "lines and points".into()),
+            blocks.iter().any(|block| block.has_other_shapes).then(|| "lines, points or curves".into()),
         ];
         Self {
             extras: extras.into_iter().flatten().collect(),
