@@ -4,7 +4,7 @@ use crate::error::bail;
 use crate::{Error, Result};
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::{DynamicImage, RgbImage, RgbaImage};
-use ktx2::{Format, Reader, SupercompressionScheme};
+use ktx2::{Format, Header, LevelIndex, SupercompressionScheme};
 use std::io::Read;
 
 const SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
@@ -16,34 +16,40 @@ pub fn is_ktx(bytes: &[u8]) -> bool {
     bytes.starts_with(SIGNATURE)
 }
 
-fn open(bytes: &[u8]) -> Result<Reader<&[u8]>> {
-    Reader::new(bytes).map_err(|error| Error::new(format_args!("the KTX2 file is damaged: {error}")))
+/// The header and the largest level's entry. `ktx2::Reader` is not used, as some damaged files make it panic.
+fn open(bytes: &[u8]) -> Result<(Header, LevelIndex)> {
+    let start = || Some((bytes.first_chunk()?, bytes.get(Header::LENGTH..)?.first_chunk()?));
+    let Some((header, level)) = start() else { bail!("the image is cut short") };
+    let header = Header::from_bytes(header)
+        .map_err(|error| Error::new(format_args!("its header is damaged: {error}")))?;
+    Ok((header, LevelIndex::from_bytes(level)))
 }
 
 pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32)> {
-    let header = open(bytes)?.header();
+    let (header, _) = open(bytes)?;
     Ok((header.pixel_width, header.pixel_height))
 }
 
 /// The largest level. The caller has checked the dimensions.
 pub fn decode(bytes: &[u8]) -> Result<RgbaImage> {
-    let reader = open(bytes)?;
-    let header = reader.header();
+    let (header, level) = open(bytes)?;
     let (width, height) = (header.pixel_width, header.pixel_height);
     if header.pixel_depth > 1 || header.layer_count > 1 || header.face_count > 1 {
         bail!("it is a volume, an array or a cube of images, not one image");
     }
-    let Some(level) = reader.levels().next() else { bail!("it has no image") };
+    let data =
+        bytes.get(level.byte_offset as usize..).and_then(|rest| rest.get(..level.byte_length as usize));
+    let Some(data) = data else { bail!("the image is cut short") };
     let room =
         u64::from(width + LARGEST_BLOCK_SIDE) * u64::from(height + LARGEST_BLOCK_SIDE) * MOST_BYTES_A_PIXEL;
     if level.uncompressed_byte_length > room {
         bail!("it unpacks to more than its {width}x{height} pixels need");
     }
     let pixels = || match header.supercompression_scheme {
-        None => Ok(level.data.to_vec()),
+        None => Ok(data.to_vec()),
         Some(SupercompressionScheme::Zstandard) => {
             let mut pixels = Vec::new();
-            let unpacker = ruzstd::StreamingDecoder::new(level.data).map_err(Error::new)?;
+            let unpacker = ruzstd::StreamingDecoder::new(data).map_err(Error::new)?;
             unpacker.take(level.uncompressed_byte_length).read_to_end(&mut pixels)?;
             Ok(pixels)
         }

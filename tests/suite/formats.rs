@@ -83,7 +83,7 @@ fn a_posed_model_comes_back_from_every_format_upright_and_at_its_size() {
     let (folder, creature) = (tempfile::tempdir().unwrap(), format::creature().unwrap());
     let stage = pose_file::apply(&creature, 0, RAISE).unwrap();
     for (extension, tolerance) in
-        [("obj", 1e-6), ("ply", 1e-6), ("stl", 1e-5), ("glb", 0.005), ("gltf", 0.005)]
+        [("obj", 1e-6), ("ply", 1e-6), ("stl", 1e-5), ("3mf", 1e-5), ("glb", 0.005), ("gltf", 0.005)]
     {
         let path = folder.path().join("posed").with_extension(extension);
         let report = save(&stage, &path);
@@ -91,16 +91,6 @@ fn a_posed_model_comes_back_from_every_format_upright_and_at_its_size() {
             gap(&corners(&format::open(&path).unwrap().0), &corners(&stage)) / stage.rig(0).bounds().size();
         assert!(gap < tolerance && gap <= report.skin_error + 1e-5, "{extension}: {gap} {report}");
     }
-    save(&stage, &folder.path().join("posed.3mf"));
-    let (mut zip, mut xml) = (
-        zip::ZipArchive::new(std::fs::File::open(folder.path().join("posed.3mf")).unwrap()).unwrap(),
-        String::new(),
-    );
-    zip.by_name("3D/3dmodel.model").unwrap().read_to_string(&mut xml).unwrap();
-    assert!(
-        xml.contains("unit=\"millimeter\"")
-            && xml.matches("<triangle ").count() == stage.rig(0).mesh.triangles.len()
-    );
 }
 
 #[test]
@@ -160,9 +150,7 @@ fn hostile_names_stay_text_and_nothing_is_written_outside_the_folder() {
         let path = inner.join("out").with_extension(format.extension());
         save(&stage, &path);
         let triangles: usize = stage.objects().map(|(_, rig)| rig.mesh.triangles.len()).sum();
-        assert!(
-            format == Format::ThreeMf || format::load(&path).unwrap().mesh().triangles.len() == triangles
-        );
+        assert_eq!(format::load(&path).unwrap().mesh().triangles.len(), triangles, "{format:?}");
     }
     let (mut zip, mut xml) =
         (zip::ZipArchive::new(std::fs::File::open(inner.join("out.3mf")).unwrap()).unwrap(), String::new());

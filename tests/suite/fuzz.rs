@@ -1,5 +1,7 @@
 //! Every parser, on seeded mutations of good files. `WITHY_FUZZ_SECONDS` runs each for that long, on new seeds.
 
+use crate::desk::{Desk, data_uri, image_file, packed_fixture, plain_ktx, png, zipped};
+use crate::packed::{TETRAHEDRON, model_xml, painted_xml};
 use crate::support::*;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
@@ -7,6 +9,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 use withy::format::{self, Export, ExportOptions, pose_file, project};
+use withy::mesh::Texture;
 use withy::recipe::Recipe;
 use withy::scene::{Format, Stage};
 
@@ -127,19 +130,129 @@ fn obj() {
     fuzz_model(Format::Obj, vec![text.into()], &stick());
 }
 
+/// Saves what was read in one of the formats, a different one each time.
+fn save_somehow(model: withy::scene::Model, desk: &Desk, count: &std::cell::Cell<usize>) {
+    assert!(model.mesh().is_sound());
+    let nth = count.replace(count.get() + 1);
+    if let Some(format) = Format::ALL.get(nth % 16) {
+        let options = ExportOptions::default();
+        let stage = Stage::of(model).unwrap();
+        let export = Export::new(&stage, *format, &options).unwrap();
+        export.losses();
+        let _ = export.save(&desk.path(&format!("target.{}", format.extension())));
+    }
+}
+
 #[test]
 fn mtl() {
-    let folder = tempfile::tempdir().unwrap();
-    let text = "newmtl a\nKd 0.5 0.2 1\nNs 10\nmap_Kd -s 1 1 1 -bm 2 a b.png\nmap_d x.png\nnorm n.png\nnewmtl b\nKd 0.5\n";
+    let desk = Desk::new();
+    desk.put("a b.png", png(&[[9, 99, 200, 255], [0; 4]])).put("x.png", png(&[[99, 99, 99, 255], [255; 4]]));
+    let text = "newmtl a\nKd 0.5 0.2 1\nKe 2 1 0\nNs 10\nd 0.5\nTr 0.1\nPr 0.2\nmap_Kd -s 2 1 1 -o 0.5 -clamp on a b.png\nmap_d -s 3 x.png\nbump -bm 2 x.png\nmap_Ks x.png\nnewmtl b\nKd 0.5\n";
+    let count = Default::default();
     fuzz("mtl", &[text.into()], 500, |bytes| {
-        std::fs::write(folder.path().join("a.mtl"), bytes).unwrap();
-        let model = format::parse(
-            b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3".into(),
-            Format::Obj,
-            &folder.path().join("a.obj"),
-        );
-        model.unwrap().warnings.len() == 3
+        let model = desk.put("a.mtl", bytes).put("a.obj", crate::desk::TRIANGLE).load("a.obj");
+        let is_whole = model.warnings.is_empty();
+        save_somehow(model, &desk, &count);
+        is_whole
     });
+}
+
+/// A checksum would catch every change to the zip, so mostly its members are changed and packed again.
+#[test]
+fn threemf() {
+    let sets = r#"<t:trianglesets><t:triangleset name="a"><t:ref index="0"/><t:refrange startindex="1" endindex="2"/></t:triangleset></t:trianglesets></mesh>"#;
+    let assembly = r#"<object id="2"><components><component objectid="1"/><component objectid="7" p:path="/b.model" transform="-1 0 0 0 1 0 0 0 1 2 0 0"/></components></object>"#;
+    let objects =
+        format!(r#"<object id="1" name="a">{}</object>{assembly}"#, TETRAHEDRON.replace("</mesh>", sets));
+    let root = model_xml(r#"unit="inch""#, &objects, r#"<item objectid="2"/><item objectid="1"/>"#);
+    let config = r#"<config><object id="1"><volume firstid="0" lastid="1"/><volume firstid="2" lastid="3"><metadata key="volume_type" value="x"/></volume></object></config>"#;
+    let painted = painted_xml();
+    let image = png(&[[255; 4]]);
+    let members = [
+        ("3D/3dmodel.model", root.as_bytes()),
+        ("b.model", painted.as_bytes()),
+        ("Metadata/Slic3r_PE_model.config", config.as_bytes()),
+        ("3D/Textures/a.png", &image),
+    ];
+    // Each seed starts with its member's number, or else is the whole zip.
+    let mut seeds: Vec<Vec<u8>> = (0..3).map(|nth| [&[nth as u8], members[nth].1].concat()).collect();
+    seeds.push(zipped(&members));
+    let desk = Desk::new();
+    let count = Default::default();
+    fuzz("3mf", &seeds, 2000, |bytes| {
+        let mut members = members;
+        let package = match bytes.split_first() {
+            Some((&nth @ 0..3, member)) => {
+                members[usize::from(nth)].1 = member;
+                zipped(&members)
+            }
+            _ => bytes.to_vec(),
+        };
+        format::parse(package, Format::ThreeMf, &desk.path("a.3mf"))
+            .map(|model| save_somehow(model, &desk, &count))
+            .is_ok()
+    });
+}
+
+/// A GLB's lengths would catch most changes, so its JSON or its data is changed and the two are joined again.
+fn fuzz_packed(name: &str) {
+    let desk = Desk::new();
+    let glb = packed_fixture(name);
+    let mut json = desk.put(name, &glb).gltf_json(name);
+    json["buffers"][0]["uri"] = "DATA".into();
+    let json = json.to_string();
+    let data = &glb[memchr::memmem::find(&glb, b"BIN\0").unwrap() + 4..];
+    let count = Default::default();
+    fuzz(name, &[json.clone().into(), data.into()], 1000, |bytes| {
+        let gltf = match bytes.first() {
+            Some(b'{') => String::from_utf8_lossy(bytes).replace("DATA", &data_uri(data)),
+            _ => json.replace("DATA", &data_uri(&[bytes, &[0; 64]].concat())),
+        };
+        format::parse(gltf.into(), Format::Gltf, &desk.path("a.gltf"))
+            .map(|model| save_somehow(model, &desk, &count))
+            .is_ok()
+    });
+}
+
+#[test]
+fn draco() {
+    fuzz_packed("draco.glb");
+}
+
+#[test]
+fn meshopt() {
+    fuzz_packed("meshopt.glb");
+}
+
+fn fuzz_image(name: &str, seeds: &[Vec<u8>]) {
+    fuzz(name, seeds, 1000, |bytes| Texture::decode(bytes.to_vec()).is_ok());
+}
+
+fn stripes(format: image::ImageFormat) -> Vec<u8> {
+    image_file(
+        &(0..=255)
+            .map(|level: u8| [level, level / 64 * 60, level.wrapping_mul(37), 255 - level])
+            .collect::<Vec<_>>(),
+        format,
+    )
+}
+
+#[test]
+fn webp() {
+    fuzz_image("webp", &[stripes(image::ImageFormat::WebP), packed_fixture("lossy.webp")]);
+}
+
+#[test]
+fn tiff() {
+    fuzz_image("tiff", &[stripes(image::ImageFormat::Tiff), packed_fixture("lzw.tif")]);
+}
+
+#[test]
+fn ktx2() {
+    fuzz_image(
+        "ktx2",
+        &[packed_fixture("etc1s.ktx2"), packed_fixture("uastc.ktx2"), plain_ktx(&[[9; 4]; 3])],
+    );
 }
 
 #[test]
@@ -191,6 +304,7 @@ fn pose_files() {
 fn grammars() {
     let texts = [
         "h = 2 in 1.0..4\nc = #aabbcc\nsteps = 3\nbow = 0.1\nfit = 2\ntriangles = 900\nleaf = heart\naxiom: ?(5)@(0.2)A(h)\nA(x) : x > 0.5 && !(x == 3) -> F(x)'[&(rand(9, 40))!A(x / 2)~(3, 1, 2)]/$A(if(x < 1, 2x, x ^ 0.5)) : 0.5\nA(x) -> {f+f.G+f}%F\n",
+        "#define r 2 /* a */\n#ignore: +\nvariables : X F\nn=2, δ=30°\nstart : X\nrules : (X → F(r)[−X]X), (B → F)\nF=FF\n",
         "n = 4\nwood = lines\nfurrows = 0\naxiom: B(1)F[+F]F~\nignore: +\nB(a) < F > F -> B(a + 1)F|\nF -> F[-F] (0.5)\n",
     ];
     fuzz("txt", &texts.map(Into::into), 1000, |bytes| {

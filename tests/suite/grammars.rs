@@ -105,3 +105,60 @@ fn faults_are_refused_with_their_place_or_their_limit() {
         assert!(error.contains(wanted), "{error}");
     }
 }
+
+#[test]
+fn grammars_read_as_books_and_web_pages_print_them() {
+    let plain = "n = 3\nangle = 30\naxiom: X\nX -> F[-X][+X]F-X\nF -> FF";
+    let read = |text: &str| {
+        let grammar =
+            Grammar::parse(text, &Default::default()).unwrap_or_else(|error| panic!("{text}: {error}"));
+        (grammar.derive(0).unwrap().to_string(), grammar.params.find("angle").unwrap().value)
+    };
+    for printed in [
+        "variables : X F\nconstants : + − [ ]\nstart : X\nrules : (X → F[−X][+X]F−X), (F → FF)\nangle : 30°\nn = 3",
+        "n=3, δ=30°\nX\nX→F[−X][+X]F−X\nF→FF",
+        "n=3,δ=30◦\nω : X\np1 : X → F[−X][+X]F−X\np2 : F → FF",
+        "n = 3  δ = 30; axiom = X\nX=F[-X][+X]F-X; F=FF;",
+        "Axiom X\nAngle 30\nIterations: 3\nRules:\n  X = F[-X][+X]F-X\n  F = FF",
+        "Axiom: X\nRule 1: X --> F[-X][+X]F-X\nRule 2: F=FF\nangle: 30 degrees\nsteps: 3",
+        "/* A weed,\n   after the book */\n#define n 3\n#define turn 15 /* half */\n#angle = 9\n// Twice that\nangle = 2 * turn\nw: X\nX -> F[-X][+X]/* apex */F-X\n#F -> F\np : F -> FF",
+    ] {
+        assert_eq!(read(printed), read(plain), "{printed}");
+    }
+    assert_eq!(
+        read("variables : 0, 1\nconstants: [, ]\naxiom : 0\nrules : (1 → 11), (0 → 1[0]0)\nn = 2").0,
+        "11[1[0]0]1[0]0"
+    );
+    assert_eq!(word("axiom: a\na=ab\nb=a", 4, 0), "abaababa");
+    assert_eq!(word("#define r 0.5 /* shrink */\nω : A(8)\np1 : A(l) : * → A(l*r)", 2, 0), "A(2)");
+    assert_eq!(word("axiom: A(1)\nA(x)=A(x+1)", 2, 0), "A(3)");
+    // Those names are still free for parameters.
+    assert_eq!(word("start = 2\nw = 3\nrules = 4\nF = 5\naxiom: F(start, w, rules, F)", 0, 0), "F(2,3,4,5)");
+}
+
+#[test]
+fn ignore_is_the_same_as_a_directive() {
+    let grown = |line: &str| word(&format!("{line}\naxiom: B+A+A+A\nB < A -> B\nB -> F"), 4, 0);
+    assert_eq!(grown("ignore: +"), "F+F+F+F");
+    for directive in ["#ignore: +", "#ignore : +-", "#ignore +"] {
+        assert_eq!(grown(directive), "F+F+F+F", "{directive}");
+    }
+    assert_eq!(grown("# ignore: +"), "F+A+A+A");
+}
+
+#[test]
+fn an_unknown_directive_or_a_mistyped_setting_is_an_error() {
+    for (line, cause) in [
+        ("#include K", "line 2, column 1: withy does not know `#include`"),
+        ("#consider: F", "`#consider`"),
+        ("#define f(x) 2x", "a name and a number"),
+        ("#define L [&F]", "line 2"),
+        ("/* open", "never closed"),
+        ("F -> F#(2)F", "no symbol `#`"),
+        ("r = lenght * 2", "`lenght` is not defined"),
+        ("R = 1.4.5", "line 2"),
+    ] {
+        let error = Grammar::parse(&format!("axiom: F\n{line}"), &Default::default()).unwrap_err();
+        crate::desk::assert_says(&error.to_string(), cause);
+    }
+}

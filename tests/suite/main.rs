@@ -2,6 +2,7 @@
 
 mod bodies;
 mod cli;
+mod desk;
 mod dirty;
 mod editor;
 mod figures;
@@ -11,11 +12,16 @@ mod fuzz;
 mod grammars;
 mod jobs;
 mod layers;
+mod materials;
 mod ops;
+mod packed;
 mod panels;
+mod parts;
 mod plants;
+mod privacy;
 mod projects;
 mod properties;
+mod saving;
 mod skins;
 mod support;
 mod trial;

@@ -103,6 +103,10 @@ fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
     snapshot("help", &creature, true, |harness| press(harness, Modifiers::SHIFT, Key::Questionmark));
     snapshot("plant", &Stage::of(sapling()).unwrap(), false, |_| {});
     snapshot("fractal", &Stage::of(fractal(withy::fractal::named("rock").unwrap())).unwrap(), false, |_| {});
+    snapshot("parts", &Stage::of(crate::parts::signpost().load("m.obj")).unwrap(), false, |harness| {
+        click(harness, "left sign");
+        click(harness, "Hide");
+    });
     let folder = tempfile::tempdir().unwrap();
     save(&creature, &folder.path().join("mini.stl"));
     snapshot("export", &withy::format::open(&folder.path().join("mini.stl")).unwrap().0, true, |harness| {

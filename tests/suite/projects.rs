@@ -80,6 +80,24 @@ fn a_version_two_project_opens_whole_and_is_saved_again_whole() {
     assert!([0, 1].into_iter().all(|index| vertices(&again, index) == vertices(&stage, index)));
 }
 
+/// It holds a GLB whose two primitives share their vertices, and a small box that is far from the origin.
+#[test]
+fn a_version_two_project_keeps_far_files_in_place_and_its_gltf_can_be_posed_and_saved() {
+    let desk = crate::desk::Desk::new();
+    desk.put("old.withy", std::fs::read(fixture().with_file_name("places-2.withy")).unwrap())
+        .run("old.withy -o new.withy");
+    desk.run("new.withy -o a.obj");
+    assert_eq!(desk.corners("a.obj")[1].x, 954.0);
+
+    let stage = project::load(&desk.path("new.withy")).unwrap().0;
+    let mut scene = stage.scene().clone();
+    scene.objects.truncate(1);
+    let edit = "[[edit]]\nop = 'pull'\nat = [1, 1, 1]\nradius = 0.5\nby = [0, 2, 0]";
+    let pulled = withy::format::pose_file::apply(&stage.rebuilt(scene).unwrap(), 0, edit).unwrap();
+    save(&pulled, &desk.path("a.glb"));
+    assert_eq!(desk.corners("a.glb")[1].y, 3.0);
+}
+
 #[test]
 fn stored_shapes_outlast_edits_and_undo() {
     let stored = project::load(&fixture()).unwrap().0;

@@ -37,7 +37,7 @@ fn somewhere(hands: &Hands, random: &mut Random) -> Vec2 {
 
 fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
     use Command::*;
-    const COMMANDS: [Command; 27] = [
+    const COMMANDS: [Command; 30] = [
         Undo,
         Undo,
         Redo,
@@ -61,6 +61,9 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
         ResetJoint,
         ResetLimb,
         ResetPose,
+        TogglePart,
+        ShowAllParts,
+        DeletePart,
         Ground,
         SetKey,
         RemoveKey,
@@ -127,7 +130,7 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
             hands.add_generated(fractal(withy::fractal::named(name).unwrap().with(setting, value)));
         }
         97 if random.random_bool(0.3) => hands.export(
-            folder.join("trial").with_extension(any(random, &["glb", "obj", "ply", "stl"])),
+            folder.join("trial").with_extension(any(random, &["glb", "obj", "ply", "stl", "3mf"])),
             ExportOptions { bones: Some(20), ..ExportOptions::default() },
         ),
         98 => hands.save_pose(folder.join("trial.toml")),
@@ -179,8 +182,10 @@ fn random_actions_make_no_nan_and_undo_to_the_start() {
         (0..end.scene().objects.len()).for_each(|index| {
             assert!(vertices(hands.stage(), index) == vertices(&end, index), "episode {episode}")
         });
-        if episode % 3 == 2 {
-            hands = Hands::on(first.clone());
+        match episode % 5 {
+            2 => hands = Hands::on(Stage::of(crate::parts::signpost().load("m.obj")).unwrap()),
+            4 => hands = Hands::on(first.clone()),
+            _ => {}
         }
     }
 }

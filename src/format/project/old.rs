@@ -63,3 +63,17 @@ pub fn restore_places(scene: &mut Scene) {
         object.offset = object.origin() - before.origin_in(object.convention);
     }
 }
+
+#[test]
+fn old_materials_and_grammars_keep_their_meaning() {
+    let part =
+        |cutout: bool, alpha: f32| json!({ "material": { "cutout": cutout, "color": [1, 1, 1, alpha] } });
+    let mesh =
+        json!({ "parts": [part(false, 0.3), part(true, 1.0), part(true, 0.3)], "maps": [[4, null, null]] });
+    let made = json!({ "plant": { "text": "#ignore: +\n #my tree\nc = #aabbcc\naxiom: F/*F" } });
+    let shape = &migrated(json!({ "shapes": [{ "mesh": mesh, "made": made }] }))["shapes"][0];
+    let alphas = [0, 1, 2].map(|nth| shape["mesh"]["parts"][nth]["material"]["alpha"].clone());
+    assert_eq!(alphas, [Value::Null, json!(Alpha::CUTOUT), json!(Alpha::Blend)]);
+    assert_eq!(shape["mesh"]["maps"], json!([[{ "texture": 4 }, null, null]]));
+    assert_eq!(shape["made"]["plant"]["text"], "# ignore: +\n # my tree\nc = #aabbcc\naxiom: F/ *F");
+}
