@@ -60,14 +60,17 @@ pub fn decode(bytes: &[u8]) -> Result<RgbaImage> {
         Some(Format::R8G8B8_SRGB | Format::R8G8B8_UNORM) => {
             RgbImage::from_raw(width, height, pixels()?).map(|image| DynamicImage::from(image).into_rgba8())
         }
-        _ => RgbaImage::from_raw(width, height, transcoded(bytes)?),
+        _ => RgbaImage::from_raw(width, height, transcoded(header, bytes)?),
     };
     image.ok_or_else(|| Error::new("the image is cut short"))
 }
 
-fn transcoded(bytes: &[u8]) -> Result<Vec<u8>> {
+fn transcoded(mut header: Header, bytes: &[u8]) -> Result<Vec<u8>> {
+    // The transcoder needs none of the file's notes, and panics on damaged ones.
+    header.index.kvd_byte_length = 0;
+    let bytes = [&header.as_bytes(), &bytes[Header::LENGTH..]].concat();
     let pixels =
-        Transcoder::new(bytes).and_then(|file| file.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
+        Transcoder::new(&bytes).and_then(|file| file.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
     pixels.map_err(|error| {
         Error::new(format_args!("it is neither 8-bit pixels nor sound Basis Universal data ({error:?})"))
     })
