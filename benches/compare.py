@@ -1,6 +1,6 @@
 """Time withy beside Blender, F3D and ez-tree in one run, and print the table.
 
-    benches/compare [MODEL POSE.toml] [--levels 0 2]
+    benches/compare [MODEL POSE.toml] [--levels 0 2] [--only posing formats trees]
 
 Each level splits every triangle of MODEL in four. `benches/compare` installs the peers and runs this.
 """
@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "benches" / "peers"
 WITHY = str(ROOT / "target" / "release" / "withy")
 FORMATS = ["obj", "ply", "stl", "glb"]
+SUBJECTS = ["posing", "formats", "trees"]
 
 
 def printed(*command: object, cwd: Path | None = None) -> str:
@@ -36,7 +37,7 @@ def whole_process(*command: object) -> tuple[float, float]:
     times, peak = [], 0.0
     for _ in range(5):
         start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command])
+        process = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         times.append((time.perf_counter() - start) * 1e3)
         if status:
@@ -100,6 +101,36 @@ def compare_posing(source: Path, pose: Path, level: int, folder: Path, tools: Pa
     )
 
 
+def compare_formats(source: Path, level: int, folder: Path, tools: Path) -> None:
+    def blender(*words: object) -> float:
+        return float(last_json(tools / "blender/bin/python", PEERS / "blender_convert.py", *words)["convert_ms"])
+
+    plain = folder / "model.obj"
+    print(f"\n{printed(sys.executable, PEERS / 'enlarge.py', source, level, plain)}")
+    print("| Work | withy, ms | Peer | Peer, ms | Ratio |\n|---|---|---|---|---|")
+    packed = {"3MF": folder / "model.3mf", "Draco": folder / "draco.glb", "meshopt": folder / "meshopt.glb"}
+    printed(WITHY, plain, "-o", packed["3MF"])
+    printed(WITHY, plain, "-o", folder / "plain.glb")
+    blender(plain, packed["Draco"], "--draco")
+    printed("npx", "gltfpack", "-i", folder / "plain.glb", "-o", packed["meshopt"], "-cc", cwd=tools)
+    for name, path in packed.items():
+        work = f"{name} to first plain picture"
+        first_ms, _ = whole_process(WITHY, path, "--quality", "plain", "-o", folder / "withy.png")
+        try:
+            f3d = last_json("xvfb-run", "-a", sys.executable, PEERS / "f3d_view.py", path, folder / "f3d.png")
+            row(work, first_ms, "F3D", f3d["first_picture_ms"])
+        except subprocess.CalledProcessError:
+            print(f"| {work} | {rounded(first_ms)} | F3D | cannot | |")
+    for work, start, end in [
+        ("OBJ to GLB", plain, "glb"),
+        ("GLB to OBJ", folder / "plain.glb", "obj"),
+        ("Draco to STL", packed["Draco"], "stl"),
+    ]:
+        own_ms, _ = whole_process(WITHY, start, "-o", folder / f"own.{end}")
+        row(work, own_ms, "Blender", blender(start, folder / f"theirs.{end}"))
+    print(f"| OBJ to 3MF | {rounded(whole_process(WITHY, plain, '-o', folder / 'own.3mf')[0])} | Blender | cannot | |")
+
+
 def compare_trees(folder: Path, tools: Path) -> None:
     presets = [json.loads(line) for line in printed("node", PEERS / "ez_tree.mjs", cwd=tools).splitlines()]
     theirs = sum(tree["triangles"] for tree in presets) / sum(tree["median_ms"] for tree in presets) / 1e3
@@ -118,12 +149,17 @@ def main() -> None:
     parser.add_argument("model", nargs="?", type=Path, default=ROOT / "models/creature.ply")
     parser.add_argument("pose", nargs="?", type=Path, default=ROOT / "benches/knee.toml")
     parser.add_argument("--levels", nargs="*", type=int, default=[0, 2])
+    parser.add_argument("--only", nargs="*", choices=SUBJECTS, default=SUBJECTS)
     parser.add_argument("--tools", type=Path, required=True, help="where the peers are installed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for level in options.levels:
-            compare_posing(options.model, options.pose, level, Path(folder), options.tools)
-        compare_trees(Path(folder), options.tools)
+            if "posing" in options.only:
+                compare_posing(options.model, options.pose, level, Path(folder), options.tools)
+            if "formats" in options.only:
+                compare_formats(options.model, level, Path(folder), options.tools)
+        if "trees" in options.only:
+            compare_trees(Path(folder), options.tools)
 
 
 main()

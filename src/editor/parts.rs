@@ -55,9 +55,9 @@ impl Editor {
 
     /// Hides the selected part, or shows it again.
     pub(super) fn toggle_part(&mut self) {
-        let Some((object, name)) = self.selected_object().zip(self.selected_part()) else { return };
-        let is_hidden = object.omitted.hidden.contains(name);
-        self.show_part(&name.to_owned(), is_hidden);
+        let Some(name) = self.selected_part().map(str::to_owned) else { return };
+        let is_hidden = self.selected_object().is_some_and(|object| object.omitted.hidden.contains(&name));
+        self.show_part(&name, is_hidden);
     }
 
     pub(super) fn delete_part(&mut self) {

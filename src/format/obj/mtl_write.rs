@@ -10,6 +10,7 @@ use crate::format::text::{UniqueNames, plain_name};
 use crate::mesh::{Alpha, Map, Mapping, Material, Mesh, Part, Wrap, srgb_from_linear};
 use foldhash::HashMap;
 use glam::Vec3;
+use std::collections::hash_map::Entry;
 
 /// The materials of an OBJ that is being written.
 #[derive(Default)]
@@ -32,11 +33,10 @@ impl Library {
         for mesh in pieces.iter().map(|piece| &piece.mesh) {
             let alpha_of = mesh.alpha_in_effect();
             for part in mesh.shown_parts() {
-                let material = as_written(mesh, part);
-                if !library.names.contains_key(&material) {
-                    let name = unique.take(&plain_name(&material.name));
-                    writer.describe(&name, &material, alpha_of(&material))?;
-                    library.names.insert(material, name);
+                if let Entry::Vacant(new) = library.names.entry(as_written(mesh, part)) {
+                    let name = unique.take(&plain_name(&new.key().name));
+                    writer.describe(&name, new.key(), alpha_of(new.key()))?;
+                    new.insert(name);
                 }
             }
         }

@@ -14,6 +14,7 @@ use crate::scene::{Body, Extra};
 use crate::{Error, Result};
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -79,13 +80,13 @@ fn read_models(package: &mut Package, root: &str) -> Result<BTreeMap<String, Mod
     let mut models = BTreeMap::new();
     let mut waiting = vec![root.to_owned()];
     while let Some(path) = waiting.pop() {
-        if !models.contains_key(&key(&path)) {
+        if let Entry::Vacant(new) = models.entry(key(&path)) {
             let model = Model::read(package, &path)?;
             let instances = model.objects.values().flat_map(|object| &object.components).chain(&model.items);
             waiting.extend(
                 instances.map(|instance| &instance.file).collect::<BTreeSet<_>>().into_iter().cloned(),
             );
-            models.insert(key(&path), model);
+            new.insert(model);
         }
     }
     Ok(models)

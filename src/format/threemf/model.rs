@@ -99,10 +99,9 @@ impl Reader<'_> {
             "component" => self.object.components.push(self.instance(element)?),
             "item" => self.model.items.push(self.instance(element)?),
             "triangleset" => self.object.sets.push((element.text("name").unwrap_or_default(), Vec::new())),
-            "ref" | "refrange" => {
-                let first = element.index("index")?.or(element.index("startindex")?).unwrap_or(0) as usize;
-                let last = element.index("endindex")?.map_or(first, |last| last as usize);
-                self.object.sets.last_mut().into_iter().for_each(|set| set.1.push(first..last + 1));
+            "ref" => self.add_to_set(element.required_index("index")?, element.required_index("index")?),
+            "refrange" => {
+                self.add_to_set(element.required_index("startindex")?, element.required_index("endindex")?)
             }
             "metadata" if element.text("name").is_some_and(|name| name == "Application") => {}
             "metadata" => _ = self.model.extras.insert("metadata".into()),
@@ -114,6 +113,15 @@ impl Reader<'_> {
             _ => _ = self.model.properties.read(element)?,
         }
         Ok(())
+    }
+
+    fn add_to_set(&mut self, first: u32, last: u32) {
+        let Some((_, spans)) = self.object.sets.last_mut() else { return };
+        let new = first as usize..last as usize + 1;
+        match spans.last_mut().filter(|span| span.end == new.start) {
+            Some(span) => span.end = new.end,
+            None => spans.push(new),
+        }
     }
 
     fn header(&mut self, element: Element) -> Result<()> {

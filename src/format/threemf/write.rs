@@ -203,10 +203,14 @@ impl<W: Write> Writer<W> {
         let mut first = 0;
         for (nth, numbers) in stitched.numbers.chunk_by(|a, b| name_of(a) == name_of(b)).enumerate() {
             let name = escaped(piece.name_of(name_of(&numbers[0]), false));
-            let last = first + numbers.len() - 1;
-            write!(self.xml, r#"<t:triangleset name="{name}" identifier="part{nth}">"#)?;
-            writeln!(self.xml, r#"<t:refrange startindex="{first}" endindex="{last}"/></t:triangleset>"#)?;
-            first = last + 1;
+            writeln!(self.xml, r#"<t:triangleset name="{name}" identifier="part{nth}">"#)?;
+            // One `refrange` would do, but lib3mf does not know that element.
+            write_lines(&mut self.xml, "<t:ref", numbers.len(), |line, nth| {
+                push_attributes(line, &["index"], &[(first + nth) as u32]);
+                line.write_all(b"/>")
+            })?;
+            writeln!(self.xml, "</t:triangleset>")?;
+            first += numbers.len();
         }
         Ok(writeln!(self.xml, "</t:trianglesets>")?)
     }
