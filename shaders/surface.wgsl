@@ -79,6 +79,8 @@ struct Fragment {
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
     @location(4) second_uv: vec2f,
+    // Multiplied by its alpha.
+    @location(5) tint: vec4f,
 }
 
 fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
@@ -87,16 +89,17 @@ fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
     if colored {
         color = decoded(vertex.color.rgb);
     }
+    var wash = vec4f();
     if tinted {
         let weight = vertex.tint.x;
         var tint = mix(mix(vec3f(0.1, 0.35, 0.95), vec3f(0.95, 0.75, 0.2), saturate(2.0 * weight)), vec3f(1.0, 0.25, 0.05), saturate(2.0 * weight - 1.0));
         tint = mix(mix(tint, vec3f(0.45, 0.2, 0.8), vertex.tint.z), vec3f(1.0, 0.0, 0.35), vertex.tint.w);
-        color = mix(color, tint / max(material.color.rgb, vec3f(0.05)), 0.7 * max(vertex.tint.y, max(vertex.tint.z, vertex.tint.w)));
+        wash = vec4f(tint, 1) * 0.7 * max(vertex.tint.y, max(vertex.tint.z, vertex.tint.w));
     }
     let normal = (object.stage_from_model * vec4f(vertex.normal, 0)).xyz;
     let uv = select(vec2f(), vertex.uv, textured || detailed || layered);
     let second_uv = select(vec2f(), vertex.second_uv, remapped);
-    return Fragment(clip_from_stage * position, position.xyz, normal, uv, vec4f(color, select(1.0, vertex.color.a, colored)), second_uv);
+    return Fragment(clip_from_stage * position, position.xyz, normal, uv, vec4f(color, select(1.0, vertex.color.a, colored)), second_uv, wash);
 }
 
 @vertex
@@ -142,8 +145,11 @@ fn albedo(fragment: Fragment) -> vec4f {
     if layered {
         color.a *= texel(opacity_map, opacity_sampler, place_in_map(fragment, OPACITY)).a;
     }
-    if colored || tinted {
+    if colored {
         color *= fragment.color;
+    }
+    if tinted {
+        color = vec4f(color.rgb * (1.0 - fragment.tint.a) + fragment.tint.rgb, color.a);
     }
     if (cutout && color.a < material.cutoff) || (blended && color.a >= material.cutoff) {
         discard;
@@ -246,7 +252,8 @@ fn tone_mapped(color: vec3f) -> vec3f {
     let peak = max(max(color.r, color.g), max(color.b, 1e-6));
     let over = max(peak - 0.7, 0.0);
     let rolled = min(peak, 0.7) + 0.3 * over / (over + 0.3);
-    return mix(color * rolled / peak, vec3f(rolled), 0.15 * over / (over + 1.0));
+    // A lamp that is several times too bright burns out to white.
+    return mix(color * rolled / peak, vec3f(rolled), 0.15 * over / (over + 1.0) + 0.6 * smoothstep(1.0, 6.0, over));
 }
 
 @fragment
@@ -289,5 +296,11 @@ fn full(fragment: Fragment) -> @location(0) vec4f {
     let gloss = frame.sun * highlight(facet, frame.to_sun, to_eye, finish.x, mix(vec3f(0.04), color, finish.y)) * open.g
         + mix(vec3f(rim), color, finish.y) * surroundings * open.r;
     let diffuse = color * (1.0 - finish.y) * (sky_light(normal) * ambient + frame.sun * direct * open.g);
-    return stored(tone_mapped(diffuse + gloss + glow), surface.a);
+    if blended {
+        // Polished glass shows its highlights and its rim in full, however clear it is. A hole in a card has none.
+        let polish = pow(1.0 - finish.x, 2.0) * saturate(12.0 * surface.a);
+        let mirrored = polish * saturate(max(gloss.r, gloss.b) + 0.6 * pow(1.0 - saturate(dot(normal, to_eye)), 3.0));
+        return stored(tone_mapped(diffuse + gloss + glow), mix(surface.a, 1.0, mirrored));
+    }
+    return stored(tone_mapped(diffuse + gloss + glow), 1.0);
 }

@@ -85,9 +85,10 @@ pub static EDIT: &[Entry] = &[
     item("Stand it on the ground", Run(Ground)),
     keyed("Next up axis", BARE, Key::U, Run(NextUpAxis)),
     RULE,
-    keyed("Hide or show the part", BARE, Key::H, Run(TogglePart)),
+    keyed("Hide or show the parts", BARE, Key::H, Run(ToggleParts)),
+    keyed("Show only those", SHIFT, Key::H, Run(ShowOnlyParts)),
     keyed("Show all parts", Modifiers::ALT, Key::H, Run(ShowAllParts)),
-    item("Delete the part", Run(DeletePart)),
+    item("Remove the parts", Run(DeleteParts)),
     RULE,
     item("Snap angles to 15°", Toggle(Switch::Snap)),
 ];
@@ -225,9 +226,7 @@ impl Workbench {
                 self.shows_timeline |= command == SetKey;
                 self.editor.run(command);
             }
-            Ask(purpose) => {
-                self.dialog = Some(Dialog::File(Box::new(FileDialog::new(purpose, &self.editor, None))))
-            }
+            Ask(purpose) => self.dialog = Some(Dialog::File(Box::new(FileDialog::new(purpose, self, None)))),
             Action::New => self.editor.clear(),
             Action::Open(paths) => self.editor.open(paths),
             Action::Save => self.save(None),
@@ -256,8 +255,7 @@ impl Workbench {
                 self.waiting = then;
             }
             None => {
-                self.dialog =
-                    Some(Dialog::File(Box::new(FileDialog::new(Purpose::SaveProject, &self.editor, then))))
+                self.dialog = Some(Dialog::File(Box::new(FileDialog::new(Purpose::SaveProject, self, then))))
             }
         }
     }

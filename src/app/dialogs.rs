@@ -19,7 +19,7 @@ pub enum Dialog {
     Help,
 }
 
-const GESTURES: [(&str, &str); 19] = [
+const GESTURES: [(&str, &str); 20] = [
     ("Drag a handle; anywhere else", "edits; orbits"),
     ("Right, middle or Shift+drag", "pans"),
     ("Wheel, pinch", "zooms toward the pointer"),
@@ -30,6 +30,7 @@ const GESTURES: [(&str, &str); 19] = [
     ("Drag the diamond", "moves the whole figure"),
     ("Drag a joint", "reaches; a selected joint has rings that turn it"),
     ("Ctrl while turning", "goes in steps of 15°"),
+    ("Click a part; H; Alt+H", "selects it; hides it; shows all"),
     ("Hold C", "compares with the rest pose"),
     ("Esc", "cancels the drag or the tool"),
     ("Ctrl+Z, Ctrl+Shift+Z", "undoes, redoes"),
@@ -122,10 +123,20 @@ fn help(ui: &mut Ui) -> bool {
 
 /// A row of answers, and the one that was given. Enter gives the first.
 pub fn buttons<const N: usize>(ui: &mut Ui, labels: [&str; N]) -> Option<usize> {
+    guarded_buttons(ui, labels, true)
+}
+
+/// The same, with the first greyed out unless it `may_be_given`.
+pub fn guarded_buttons<const N: usize>(ui: &mut Ui, labels: [&str; N], may_be_given: bool) -> Option<usize> {
     ui.add_space(8.0);
     let row = |ui: &mut Ui| {
-        let clicks: [bool; N] =
-            std::array::from_fn(|nth| ui.add(egui::Button::new(labels[nth]).selected(nth == 0)).clicked());
+        let clicks: [bool; N] = std::array::from_fn(|nth| {
+            ui.add_enabled(
+                nth > 0 || may_be_given,
+                egui::Button::new(labels[nth]).selected(nth == 0 && may_be_given),
+            )
+            .clicked()
+        });
         clicks.iter().position(|&clicked| clicked)
     };
     let clicked = ui.horizontal(row).inner;

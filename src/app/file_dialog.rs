@@ -1,13 +1,13 @@
 //! Choosing a file. It has a path field and a listing of its own, as a system dialog may be missing.
 
 use super::action::Action;
-use super::dialogs::buttons;
-use super::export_choices::ExportChoices;
+use super::dialogs::guarded_buttons;
+use super::export_choices::{ExportChoices, Heights};
 use super::{Workbench, widgets};
 use crate::editor::Editor;
 use crate::format::has_extension;
 use crate::render::{Backdrop, Look, Quality, Shot};
-use crate::scene::Format;
+use crate::scene::{Format, Object};
 use egui::{DragValue, ScrollArea, TextEdit, Ui};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
@@ -59,41 +59,54 @@ pub struct FileDialog {
     is_clear: bool,
 }
 
+/// What was chosen in the last export. The next one of the same work starts from that.
+pub struct LastExport {
+    first_object: String,
+    format: Format,
+    heights: Heights,
+}
+
+fn first_object(editor: &Editor) -> String {
+    editor.scene().objects.first().map(|object| object.name.clone()).unwrap_or_default()
+}
+
+/// A lone model that does not move keeps its format.
+fn proposed_export(editor: &Editor, last: Option<Format>) -> PathBuf {
+    let scene = editor.scene();
+    let own = match &scene.objects[..] {
+        [only] if scene.duration() == 0.0 => only.model().filter(|model| !model.is_built_in()),
+        _ => None,
+    };
+    let any = |is: fn(&Object) -> bool| scene.objects.iter().any(is);
+    let suffix = match any(|object| object.recipe().is_some()) {
+        true => "",
+        false if any(|object| !object.pose.is_rest()) => "-posed",
+        false => "-export",
+    };
+    editor.propose(suffix, last.or(own.map(|model| model.source.format)).unwrap_or(Format::Glb).extension())
+}
+
 impl FileDialog {
-    pub fn new(purpose: Purpose, editor: &Editor, then: Option<Action>) -> Self {
-        let source = editor
-            .scene()
-            .objects
-            .iter()
-            .filter_map(|object| object.model())
-            .find(|model| !model.is_built_in());
-        let keeps_format =
-            source.filter(|_| editor.scene().duration() == 0.0 && editor.scene().objects.len() == 1);
-        let path = match (purpose, keeps_format) {
-            (Purpose::Export, Some(model)) => editor.propose("-posed", model.source.format.extension()),
-            (Purpose::Export, None) => editor.propose(
-                if editor.scene().objects.iter().any(|object| object.recipe().is_some()) {
-                    ""
-                } else {
-                    "-posed"
-                },
-                "glb",
-            ),
+    pub fn new(purpose: Purpose, workbench: &Workbench, then: Option<Action>) -> Self {
+        let editor = &workbench.editor;
+        let last = workbench.last_export.as_ref().filter(|last| last.first_object == first_object(editor));
+        let path = match purpose {
+            Purpose::Export => proposed_export(editor, last.map(|last| last.format)),
             _ if purpose.reads() => editor.propose("", "").with_file_name("").join(""),
             _ => editor.propose("", purpose.describe().1[0]),
         };
-        let (listing, browsing, export, is_clear) = Default::default();
-        let shot = Shot { size: [1920, 1080], turntable: false };
+        let mut export = ExportChoices::default();
+        export.heights = last.map(|last| last.heights).unwrap_or_default();
         Self {
             purpose,
             typed: path.to_string_lossy().into_owned(),
             is_fresh: true,
             then,
-            listing,
-            browsing,
+            listing: Default::default(),
+            browsing: None,
             export,
-            shot,
-            is_clear,
+            shot: Shot { size: [1920, 1080], turntable: false },
+            is_clear: false,
         }
     }
 
@@ -180,7 +193,7 @@ impl FileDialog {
         is_chosen
     }
 
-    fn formats(&mut self, ui: &mut Ui) {
+    fn formats(&mut self, ui: &mut Ui, editor: &Editor) {
         let (path, extensions) = (self.path(), self.purpose.describe().1);
         let mut extension = extensions
             .iter()
@@ -189,7 +202,12 @@ impl FileDialog {
             .unwrap_or_default();
         let options: Vec<_> = extensions.iter().map(|&extension| (extension, extension)).collect();
         if widgets::choice(ui, "Format", &mut extension, &options) {
-            self.typed = path.with_extension(extension).to_string_lossy().into_owned();
+            // A name that was proposed has a number only to be free in the format that it was proposed for.
+            let is_proposed =
+                self.purpose == Purpose::Export && path == proposed_export(editor, Format::of(&path));
+            let path = path.with_extension(extension);
+            let path = if is_proposed { proposed_export(editor, Format::of(&path)) } else { path };
+            self.typed = path.to_string_lossy().into_owned();
             self.shot.size = if extension == "gif" { [640, 480] } else { [1920, 1080] };
         }
     }
@@ -229,7 +247,7 @@ impl Workbench {
         dialog.field(ui);
         let is_chosen = dialog.list(ui);
         if matches!(purpose, Purpose::Export | Purpose::Picture) {
-            dialog.formats(ui);
+            dialog.formats(ui, &self.editor);
         }
         if purpose == Purpose::Picture {
             dialog.picture_choices(ui);
@@ -249,7 +267,7 @@ impl Workbench {
             ui.colored_label(ui.visuals().warn_fg_color, "A file of this name exists.");
         }
         let verb = if purpose.reads() { "Open" } else { ["Save", "Replace"][usize::from(replaces)] };
-        match buttons(ui, [verb, "Cancel"]).or(is_chosen.then_some(0)) {
+        match guarded_buttons(ui, [verb, "Cancel"], may_go).or(is_chosen.then_some(0)) {
             Some(0) if may_go => self.use_file(dialog, path),
             Some(0) => {
                 dialog.is_fresh = true;
@@ -267,7 +285,15 @@ impl Workbench {
             Purpose::LoadPose => self.editor.load_pose(path),
             Purpose::SavePose => self.editor.save_pose(path),
             Purpose::SaveProject => self.editor.save_project(path),
-            Purpose::Export => self.editor.export(path, dialog.export.options.clone()),
+            Purpose::Export => {
+                let first_object = first_object(&self.editor);
+                self.last_export = Format::of(&path).map(|format| LastExport {
+                    first_object,
+                    format,
+                    heights: dialog.export.heights,
+                });
+                self.editor.export(path, dialog.export.options.clone());
+            }
             Purpose::Picture => self.save_picture(path, dialog.shot, dialog.is_clear),
         }
         self.waiting = self.waiting.take().or(dialog.then.take());

@@ -25,8 +25,8 @@ impl Workbench {
                     self.limb_sections(ui, &object);
                 }
             }
+            self.parts_section(ui);
             if !has_limb {
-                self.parts_section(ui);
                 self.placement(ui, object.clone());
                 self.measures(ui, &object);
             }

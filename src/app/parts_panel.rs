@@ -3,9 +3,10 @@
 use super::{Workbench, widgets};
 use crate::editor::{Command, ListedPart};
 use egui::{Button, RichText, ScrollArea, Ui};
+use std::collections::BTreeSet;
 
-/// More rows than this scroll.
-const ROWS: f32 = 12.0;
+/// More rows than this scroll. The half row shows that they do.
+const ROWS: f32 = 12.5;
 
 impl Workbench {
     pub(super) fn parts_section(&mut self, ui: &mut Ui) {
@@ -13,8 +14,10 @@ impl Workbench {
         if parts.is_empty() {
             return;
         }
-        widgets::heading(ui, "Parts");
-        let selected = self.editor.selected_part().map(str::to_owned);
+        let hidden = parts.iter().filter(|part| !part.is_shown).count();
+        let hidden = if hidden > 0 { format!(", {hidden} hidden") } else { String::new() };
+        widgets::heading(ui, &format!("Parts ({}{hidden})", parts.len()));
+        let selected = self.editor.selected_parts();
         let row_height = ui.spacing().interact_size.y;
         let pitch = row_height + ui.spacing().item_spacing.y;
         let height = (parts.len() as f32).min(ROWS) * pitch;
@@ -24,34 +27,43 @@ impl Workbench {
             .min_scrolled_height(height)
             .auto_shrink([false, true]);
         // What is selected in the viewport comes into sight here.
-        if std::mem::replace(&mut self.listed_part, selected.clone()) != selected
-            && let Some(row) = parts.iter().position(|part| Some(&part.name) == selected.as_ref())
-        {
+        let is_new =
+            |part: &ListedPart| selected.contains(&part.name) && !self.listed_parts.contains(&part.name);
+        if let Some(row) = parts.iter().position(is_new) {
             list = list.vertical_scroll_offset((row as f32 - ROWS / 2.0).max(0.0) * pitch);
         }
         list.show_rows(ui, row_height, parts.len(), |ui, rows| {
-            for part in &parts[rows] {
-                ui.horizontal(|ui| self.part_row(ui, part, selected.as_ref() == Some(&part.name)));
+            for row in rows {
+                ui.horizontal(|ui| self.part_row(ui, &parts, row, &selected));
             }
         });
-        let is_hidden = parts.iter().any(|part| !part.is_shown && Some(&part.name) == selected.as_ref());
+        self.listed_parts = self.editor.selected_parts();
         ui.horizontal_wrapped(|ui| {
-            self.command_button(ui, if is_hidden { "Show" } else { "Hide" }, Command::TogglePart);
+            let verb = if self.editor.are_selected_parts_hidden() { "Show" } else { "Hide" };
+            self.command_button(ui, verb, Command::ToggleParts);
+            self.command_button(ui, "Only", Command::ShowOnlyParts);
             self.command_button(ui, "Show all", Command::ShowAllParts);
-            self.command_button(ui, "Delete part", Command::DeletePart);
+            self.command_button(ui, "Remove", Command::DeleteParts);
         });
     }
 
-    fn part_row(&mut self, ui: &mut Ui, part: &ListedPart, is_selected: bool) {
-        let mut is_shown = part.is_shown;
+    fn part_row(&mut self, ui: &mut Ui, parts: &[ListedPart], row: usize, selected: &BTreeSet<String>) {
+        let ListedPart { name, mut is_shown } = parts[row].clone();
         if ui.checkbox(&mut is_shown, "").on_hover_text("Show and export it").changed() {
-            self.editor.show_part(&part.name, is_shown);
+            self.editor.show_parts([name.clone()].into(), is_shown);
         }
-        let label = RichText::new(if part.name.is_empty() { "(no name)" } else { &part.name });
-        let label = if part.is_shown || is_selected { label } else { label.weak() };
-        if ui.add(Button::selectable(is_selected, label).truncate()).clicked() {
-            self.listed_part = Some(part.name.clone());
-            self.editor.select_part(&part.name);
+        let is_selected = selected.contains(&name);
+        let label = RichText::new(if name.is_empty() { "(no name)" } else { &name });
+        let label = if is_shown || is_selected { label } else { label.weak() };
+        if !ui.add(Button::selectable(is_selected, label).truncate()).clicked() {
+            return;
+        }
+        let held = ui.input(|input| input.modifiers);
+        match parts.iter().position(|part| selected.contains(&part.name)).filter(|_| held.shift) {
+            Some(first) => self.editor.select_parts(
+                parts[first.min(row)..=first.max(row)].iter().map(|part| part.name.clone()).collect(),
+            ),
+            None => self.editor.click_part(&name, held.command),
         }
     }
 }

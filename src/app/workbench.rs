@@ -32,7 +32,8 @@ pub struct Workbench {
     /// The object that the list last showed as selected.
     pub(super) listed: crate::scene::ObjectId,
     /// The same for the list of parts.
-    pub(super) listed_part: Option<String>,
+    pub(super) listed_parts: std::collections::BTreeSet<String>,
+    pub(super) last_export: Option<super::file_dialog::LastExport>,
     pub(super) was_typing: bool,
     /// Where the pointer was last, while it is over the picture.
     pub(super) pointer: Option<egui::Pos2>,
@@ -57,7 +58,8 @@ impl Workbench {
             framing: None,
             recipe_panel: Default::default(),
             listed: Default::default(),
-            listed_part: None,
+            listed_parts: Default::default(),
+            last_export: None,
             was_typing: false,
             pointer: None,
             viewport: egui::Rect::NOTHING,

@@ -1,7 +1,7 @@
 //! The command line's words.
 
 use crate::render::{Device, Quality};
-use crate::scene::{Axis, Convention};
+use crate::scene::{Axis, Convention, Length};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 
@@ -120,15 +120,15 @@ pub struct Output {
     #[arg(long, ignore_case = true)]
     pub up: Option<Axis>,
     /// The input's unit: mm, cm, m, in or ft. An STL then gets millimetres [default: mm for STL and 3MF, else m]
-    #[arg(long, value_parser = unit)]
+    #[arg(long, value_parser = Convention::unit_named)]
     pub units: Option<f32>,
     /// Leave out a named part, as `withy info` lists them; may be given many times
     #[arg(long, value_name = "PART")]
     pub hide: Vec<String>,
 
     /// Scale to this height: in OUT's own unit, or with one, as in 32mm
-    #[arg(long, value_parser = length, help_heading = "Models")]
-    pub height: Option<(f32, Option<f32>)>,
+    #[arg(long, help_heading = "Models")]
+    pub height: Option<Length>,
     /// In glTF, write the posed surface with no skin
     #[arg(long, help_heading = "Models")]
     pub bake: bool,
@@ -173,17 +173,6 @@ pub fn within(low: f32, high: f32) -> impl Fn(&str) -> Result<f32, String> + Clo
             .filter(|number| (low..=high).contains(number))
             .ok_or(format!("give a number from {low} to {high}"))
     }
-}
-
-fn unit(text: &str) -> Result<f32, String> {
-    let found = Convention::UNITS.iter().find(|unit| unit.0.eq_ignore_ascii_case(text));
-    found.map(|unit| unit.1).ok_or_else(|| "the units are mm, cm, m, in and ft".into())
-}
-
-/// A number, and its unit in metres if it has one.
-fn length(text: &str) -> Result<(f32, Option<f32>), String> {
-    let (number, suffix) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    Ok((within(1e-6, 1e9)(number)?, (!suffix.is_empty()).then(|| unit(suffix)).transpose()?))
 }
 
 fn resolution(text: &str) -> Result<[u32; 2], String> {

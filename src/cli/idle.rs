@@ -6,7 +6,7 @@ use super::tell;
 use crate::Result;
 use crate::error::bail;
 use crate::format::Export;
-use crate::scene::{Axis, Format, Stage};
+use crate::scene::{Axis, Format, Length, Stage};
 use clap::CommandFactory;
 
 /// Exits as for any bad usage if an option does not apply to this kind of OUT, or to the window if there is none.
@@ -73,7 +73,7 @@ pub fn refuse_for_export(options: &Output, export: &Export, format: Format) -> R
     let name = match options.height {
         _ if !matches!(format, Format::Obj | Format::Ply) => return Ok(()),
         None if keeps_axis => "--up",
-        None | Some((_, None)) if keeps_unit => "--units",
+        None | Some(Length { metres_per_unit: None, .. }) if keeps_unit => "--units",
         _ => return Ok(()),
     };
     let cause = format!(

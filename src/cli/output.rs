@@ -108,9 +108,8 @@ fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> 
     let Output { bake, replace_rig, overwrite, .. } = *options;
     let mut choices =
         ExportOptions { bake, replace_rig, overwrite, height: None, bones: options.bones.map(usize::from) };
-    let file_unit = Export::new(stage, format, &choices)?.convention.metres_per_unit;
-    choices.height =
-        options.height.map(|(number, unit)| number * unit.map_or(1.0, |metres| metres / file_unit));
+    let convention = Export::new(stage, format, &choices)?.convention;
+    choices.height = options.height.map(|height| height.in_units_of(convention));
     let gpu = (options.device == Device::Gpu).then(Gpu::new).transpose()?;
     let deform = |rig: &Arc<Rig>, pose: &Pose| match &gpu {
         Some(gpu) => {
@@ -127,7 +126,7 @@ fn write_model(stage: &Stage, format: Format, options: &Output, path: &Path) -> 
     export.losses().iter().for_each(|loss| tell(format_args!("warning: {loss}")));
     export
         .size_warning()
-        .inspect(|warning| tell(format_args!("warning: {warning}, as with --height 80mm or --units m")));
+        .inspect(|warning| tell(format_args!("warning: {warning} (see --height and --units)")));
     let report = export.save(path)?;
     if !report.is_empty() {
         tell(format_args!("{}: {report}", path.display()));

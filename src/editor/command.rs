@@ -56,12 +56,14 @@ pub enum Command {
     Duplicate,
     /// Removes the selected object.
     DeleteObject,
-    /// Hides the selected part, or shows it again.
-    TogglePart,
+    /// Hides the selected parts, or shows them again.
+    ToggleParts,
+    /// Hides all but those.
+    ShowOnlyParts,
     /// Shows the hidden parts of the selected object.
     ShowAllParts,
-    /// Removes the selected part.
-    DeletePart,
+    /// Removes the selected parts.
+    DeleteParts,
     /// Stands the selected object on whatever is under it.
     Ground,
     /// Stores the pose at the play head.
@@ -98,7 +100,7 @@ impl Editor {
             SelectParent => self.parent_of_selected().is_some(),
             CenterJoints | DeleteLimb | MirrorLimb | CopyToTwin => takes_limbs && limb.is_some(),
             MirrorPose => takes_limbs,
-            TogglePart | DeletePart => self.selected_part().is_some(),
+            ToggleParts | ShowOnlyParts | DeleteParts => !self.selected_parts().is_empty(),
             ShowAllParts => object.is_some_and(|object| !object.omitted.hidden.is_empty()),
             ResetJoint => {
                 pose.zip(self.selection.joint).is_some_and(|(pose, joint)| pose.turns.contains_key(&joint))
@@ -139,7 +141,7 @@ impl Editor {
                     .change_object(|object| object.pose.pulls.truncate(object.pose.pulls.len().max(1) - 1)),
                 Tool::EditJoints if selection.joint.is_some() => self.delete_joint(),
                 Tool::Place => self.run(DeleteObject),
-                _ if self.selected_part().is_some() => self.run(DeletePart),
+                _ if !self.selected_parts().is_empty() => self.run(DeleteParts),
                 _ => self.run(DeleteLimb),
             },
             Use(tool) => self.use_tool(tool),
@@ -172,9 +174,10 @@ impl Editor {
             }
             Duplicate => self.duplicate(),
             DeleteObject => self.delete_object(),
-            TogglePart => self.toggle_part(),
+            ToggleParts => self.show_parts(self.selected_parts(), self.are_selected_parts_hidden()),
+            ShowOnlyParts => self.show_only_selected_parts(),
             ShowAllParts => self.show_all_parts(),
-            DeletePart => self.delete_part(),
+            DeleteParts => self.delete_parts(),
             Ground => self.ground_selected(),
             SetKey => self.set_key(),
             RemoveKey => {
@@ -192,7 +195,7 @@ impl Editor {
     pub(super) fn use_tool(&mut self, tool: Tool) {
         self.clicks.clear();
         self.tool = tool;
-        self.part = None;
+        self.parts = Default::default();
         match tool {
             Tool::AddLimb | Tool::Pull | Tool::Place | Tool::Explore => {
                 (self.selection.limb, self.selection.joint) = (None, None)
@@ -215,7 +218,7 @@ impl Editor {
         } else if self.tool != Tool::Pose {
             self.use_tool(Tool::Pose);
         } else {
-            self.part = None;
+            self.parts = Default::default();
             (self.selection.limb, self.selection.joint) = (None, None);
         }
     }

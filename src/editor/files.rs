@@ -211,7 +211,7 @@ impl Editor {
     pub(super) fn start_on(&mut self, stage: Stage, camera: Option<Camera>) {
         (self.history, self.selection, self.timeline, self.gesture, self.picker) = Default::default();
         (self.scene, self.notices, self.pivot) = (stage.scene().clone(), Vec::new(), None);
-        self.part = None;
+        self.parts = Default::default();
         self.document = (None, self.scene.clone());
         for warning in self.scene.warnings().chain(stage.bridge_warnings()).collect::<Vec<_>>() {
             self.tell(Level::Warning, warning);

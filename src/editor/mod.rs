@@ -66,8 +66,7 @@ pub struct Editor {
     document: (Option<PathBuf>, Scene),
     /// The autosave that the work came from, until the work is safe elsewhere.
     recovered: Option<PathBuf>,
-    /// The named part that was selected last, and whose it is.
-    part: Option<(ObjectId, String)>,
+    parts: parts::SelectedParts,
     tool: Tool,
     timeline: Timeline,
     pivot: Option<Vec3>,
@@ -128,7 +127,7 @@ impl Editor {
             history: Default::default(),
             document: Default::default(),
             recovered: None,
-            part: None,
+            parts: Default::default(),
             tool: Tool::Pose,
             timeline: Timeline::default(),
             pivot: None,
@@ -189,7 +188,7 @@ impl Editor {
     pub fn select(&mut self, selection: Selection) {
         self.clicks.clear();
         self.selection = selection;
-        self.part = None;
+        self.parts = Default::default();
     }
 
     /// Changes the scene. All changes up to the next [`Self::end_step`] are undone together.

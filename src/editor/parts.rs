@@ -4,6 +4,7 @@ use super::pick::Picked;
 use super::{Editor, Level, Selection};
 use crate::mesh::Mesh;
 use crate::scene::{ObjectId, Omitted};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A named part, as the list shows it.
@@ -13,6 +14,13 @@ pub struct ListedPart {
     pub name: String,
     /// If not, it is neither drawn nor exported.
     pub is_shown: bool,
+}
+
+/// The parts that were selected last, and whose they are.
+#[derive(Default)]
+pub struct SelectedParts {
+    owner: ObjectId,
+    names: BTreeSet<String>,
 }
 
 impl Editor {
@@ -29,67 +37,81 @@ impl Editor {
             .collect()
     }
 
-    /// The name of the selected part. A selected limb comes first.
-    pub fn selected_part(&self) -> Option<&str> {
-        let object = self.selected_object().filter(|_| self.selection.limb.is_none())?;
-        let (owner, name) = self.part.as_ref()?;
-        (*owner == object.id && !object.omitted.deleted.contains(name)).then_some(name)
+    /// The names of the selected parts. There are none while a limb is selected.
+    pub fn selected_parts(&self) -> BTreeSet<String> {
+        let owner = self
+            .selected_object()
+            .filter(|object| object.id == self.parts.owner && self.selection.limb.is_none());
+        owner.map(|object| &self.parts.names - &object.omitted.deleted).unwrap_or_default()
     }
 
-    /// Selects one of the selected object's parts.
-    pub fn select_part(&mut self, name: &str) {
-        if let Some(object) = self.selected_object().map(|object| object.id) {
-            self.select(Selection { object, limb: None, joint: None });
-            self.part = Some((object, name.to_owned()));
+    /// Selects some of the selected object's parts.
+    pub fn select_parts(&mut self, names: BTreeSet<String>) {
+        if let Some(owner) = self.selected_object().map(|object| object.id) {
+            self.select(Selection { object: owner, limb: None, joint: None });
+            self.parts = SelectedParts { owner, names };
         }
     }
 
-    /// Shows or hides one of them.
-    pub fn show_part(&mut self, name: &str, is_shown: bool) {
+    /// Selects a part as a click on it does: alone, or else it joins or leaves the others.
+    pub fn click_part(&mut self, name: &str, keeps_others: bool) {
+        let others = if keeps_others { self.selected_parts() } else { BTreeSet::new() };
+        self.select_parts(&others ^ &BTreeSet::from([name.to_owned()]));
+    }
+
+    /// Shows or hides some of the selected object's parts.
+    pub fn show_parts(&mut self, names: BTreeSet<String>, is_shown: bool) {
         if is_shown {
-            self.change_omitted(|omitted| _ = omitted.hidden.remove(name));
-        } else if self.may_leave_out(name) {
-            self.change_omitted(|omitted| _ = omitted.hidden.insert(name.to_owned()));
+            self.change_omitted(|omitted| omitted.hidden = &omitted.hidden - &names);
+        } else if self.may_leave_out(&names) {
+            self.change_omitted(|omitted| omitted.hidden.extend(names));
         }
     }
 
-    /// Hides the selected part, or shows it again.
-    pub(super) fn toggle_part(&mut self) {
-        let Some(name) = self.selected_part().map(str::to_owned) else { return };
-        let is_hidden = self.selected_object().is_some_and(|object| object.omitted.hidden.contains(&name));
-        self.show_part(&name, is_hidden);
+    /// Whether the selected parts are all hidden.
+    pub fn are_selected_parts_hidden(&self) -> bool {
+        let names = self.selected_parts();
+        !names.is_empty()
+            && self.selected_object().is_some_and(|object| names.is_subset(&object.omitted.hidden))
     }
 
-    pub(super) fn delete_part(&mut self) {
-        if let Some(name) = self.selected_part().map(str::to_owned).filter(|name| self.may_leave_out(name)) {
+    pub(super) fn delete_parts(&mut self) {
+        let names = self.selected_parts();
+        if self.may_leave_out(&names) {
             self.change_omitted(|omitted| {
-                omitted.hidden.remove(&name);
-                omitted.deleted.insert(name);
+                omitted.hidden = &omitted.hidden - &names;
+                omitted.deleted.extend(names);
             });
         }
+    }
+
+    pub(super) fn show_only_selected_parts(&mut self) {
+        let all: BTreeSet<String> = self.parts().into_iter().map(|part| part.name).collect();
+        let others = &all - &self.selected_parts();
+        self.change_omitted(|omitted| omitted.hidden = others);
     }
 
     pub(super) fn show_all_parts(&mut self) {
         self.change_omitted(|omitted| omitted.hidden.clear());
     }
 
-    /// The part that a pick has hit, in a model that has several.
-    pub(super) fn part_at(&self, picked: Picked) -> Option<(ObjectId, String)> {
+    /// The name of the part that a pick has hit, in a model that has several.
+    pub(super) fn part_at(&self, picked: Picked) -> Option<String> {
         let index = self.stage.scene().index_of(picked.object)?;
         self.stage.scene().objects[index].model()?;
         let rig = self.stage.rig(index);
         let is_hit = |triangle: &[u32; 3]| picked.hit.vertices.iter().all(|vertex| triangle.contains(vertex));
         let has_several = rig.whole().parts.iter().any(|part| part.name != rig.whole().parts[0].name);
         let triangle = has_several.then(|| rig.mesh.triangles.iter().position(is_hit))??;
-        Some((picked.object, rig.mesh.part_of(triangle).name.clone()))
+        Some(rig.mesh.part_of(triangle).name.clone())
     }
 
-    fn may_leave_out(&mut self, name: &str) -> bool {
-        let has_other = self.parts().iter().any(|part| part.is_shown && part.name != name);
+    fn may_leave_out(&mut self, names: &BTreeSet<String>) -> bool {
+        let has_other = self.parts().iter().any(|part| part.is_shown && !names.contains(&part.name));
         if !has_other {
             self.tell(
                 Level::Warning,
-                "That is the last part in sight. Hide or delete the whole object instead.",
+                "That would leave no part in sight. Hide or delete the whole object instead.",
             );
         }
         has_other
@@ -100,12 +122,12 @@ impl Editor {
     }
 }
 
-/// A tint's marks that pick out the part of this name.
-pub(super) fn marks(mesh: &Mesh, name: &str) -> Vec<[u8; 4]> {
-    /// The orange of a full weight, laid on thinly enough for the part's own look to show.
-    const SELECTED: [u8; 4] = [225, 210, 0, 0];
+/// A tint's marks that pick out the parts of these names.
+pub(super) fn marks(mesh: &Mesh, names: &BTreeSet<String>) -> Vec<[u8; 4]> {
+    /// The blue of no weight, which few models have.
+    const SELECTED: [u8; 4] = [0, 235, 0, 0];
     let mut marks = vec![[0; 4]; mesh.positions.len()];
-    for part in mesh.parts.iter().filter(|part| part.name == name) {
+    for part in mesh.parts.iter().filter(|part| names.contains(&part.name)) {
         mesh.triangles[part.triangles.clone()]
             .as_flattened()
             .iter()

@@ -26,7 +26,7 @@ pub enum Button {
 pub struct Keys {
     /// Pans.
     pub shift: bool,
-    /// Snaps angles.
+    /// Snaps angles, and adds to the selected parts.
     pub ctrl: bool,
     /// Orbits, whatever is under the pointer.
     pub alt: bool,
@@ -109,11 +109,11 @@ impl Editor {
     pub fn release(&mut self) {
         match self.gesture.take() {
             Some(Gesture::Pressed { handle: Some(handle), place, .. }) => self.click_handle(&handle, place),
-            Some(Gesture::Pressed { place, .. }) => match self.tool {
+            Some(Gesture::Pressed { place, keys, .. }) => match self.tool {
                 Tool::AddLimb => self.add_joint(place),
                 Tool::Region => self.click_region(place),
                 Tool::Explore if self.is_on_explored(place) => self.show_julia(place),
-                _ => self.select_at(place),
+                _ => self.select_at(place, keys),
             },
             Some(Gesture::Outline(path)) => self.mark_outline(&self.outline_of(&path)),
             Some(Gesture::Drag(_)) => self.prepare_picking(),
@@ -211,8 +211,8 @@ impl Editor {
         }
     }
 
-    /// Selects the object and the limb that are seen at `place`.
-    pub(super) fn select_at(&mut self, place: Vec2) {
+    /// Selects the object, and the limb or else the part, that are seen at `place`.
+    pub(super) fn select_at(&mut self, place: Vec2, keys: Keys) {
         let (picked, before) = (self.pick(place), self.selection);
         self.selection = Selection {
             object: picked.map_or(before.object, |picked| picked.object),
@@ -235,8 +235,12 @@ impl Editor {
         });
         self.selection.limb = limb
             .or(before.limb.filter(|_| self.tool == Tool::Region && before.object == self.selection.object));
-        self.part = picked
+        match picked
             .filter(|_| self.tool == Tool::Pose && limb.is_none())
-            .and_then(|picked| self.part_at(picked));
+            .and_then(|picked| self.part_at(picked))
+        {
+            Some(name) => self.click_part(&name, keys.ctrl),
+            None => self.parts = Default::default(),
+        }
     }
 }

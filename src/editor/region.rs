@@ -54,22 +54,22 @@ pub struct TintCache(Option<(Arc<Rig>, Tinted, Marks)>);
 #[derive(PartialEq)]
 enum Tinted {
     Limb { index: usize, joint: Option<usize> },
-    Part(String),
+    Parts(std::collections::BTreeSet<String>),
 }
 
 impl Editor {
-    /// The colours for the selected limb or part. Unless `always`, a limb's go once it is posed, to show the result.
+    /// The colours for the selected limb or parts. Unless `always`, a limb's go once it is posed, to show the result.
     pub fn tint(&mut self, always: bool) -> Option<(ObjectId, Marks)> {
         let rig = self.selected_rig()?.clone();
-        let tinted = self
-            .selected_part()
-            .map(|name| Tinted::Part(name.into()))
+        let tinted = Some(self.selected_parts())
+            .filter(|names| !names.is_empty())
+            .map(Tinted::Parts)
             .or_else(|| self.tinted_limb(always))?;
         let known = self.tint.0.take().filter(|known| Arc::ptr_eq(&known.0, &rig) && known.1 == tinted);
         let marks = match (known, &tinted) {
             (Some((.., marks)), _) => marks,
             (None, &Tinted::Limb { index, joint }) => Arc::new(marks(&rig, index, joint)),
-            (None, Tinted::Part(name)) => Arc::new(super::parts::marks(&rig.mesh, name)),
+            (None, Tinted::Parts(names)) => Arc::new(super::parts::marks(&rig.mesh, names)),
         };
         self.tint.0 = Some((rig, tinted, marks.clone()));
         Some((self.selected_object()?.id, marks))
@@ -99,7 +99,7 @@ impl Editor {
                     self.mark(Area::Search { from, to });
                 }
             }
-            Outline::Lasso | Outline::Rectangle => self.select_at(place),
+            Outline::Lasso | Outline::Rectangle => self.select_at(place, Default::default()),
         }
     }
 

@@ -87,8 +87,8 @@ impl Editor {
                 "On the picture, drag to pan and scroll to zoom. A click shows that point's Julia set."
             }
             Tool::Explore => "On the picture, drag to pan and scroll to zoom.",
-            _ if self.selected_part().is_some() => {
-                "H hides the selected part, and Delete removes it. Esc lets go of it."
+            _ if !self.selected_parts().is_empty() => {
+                "H hides the selected parts, and Delete removes them. Ctrl+click selects more."
             }
             _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
             _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",

@@ -2,9 +2,9 @@
 //!
 //! They go into no other folder, and never over a file of the user's. To tell its own from those, withy lists
 //! what it made in the model's header, with checksums. The next save under that name replaces or removes
-//! the listed files that are still as they were made.
+//! the listed files that are still as they were made, unless a copy of the model lists them too.
 
-use super::files::{Draft, folder_of};
+use super::files::{Draft, folder_of, has_extension};
 use super::links::{file_name, is_local};
 use super::text::plain_name;
 use crate::mesh::Texture;
@@ -48,7 +48,7 @@ impl<'a> Sidecars<'a> {
             made: Vec::new(),
             to_write: Vec::new(),
         };
-        sidecars.earlier = sidecars.read_list();
+        sidecars.earlier = sidecars.replaceable();
         sidecars
     }
 
@@ -156,21 +156,43 @@ impl<'a> Sidecars<'a> {
             && !self.scene.was_read_from(&path)
     }
 
-    /// A copy of a model has its list too, so only the files that are named after this one count.
-    fn read_list(&self) -> HashMap<String, u32> {
-        let Some(file) = Some(self.out).filter(|out| out.is_file()).and_then(|out| File::open(out).ok())
-        else {
-            return HashMap::default();
-        };
-        let lines = BufReader::new(file.take(MAX_HEADER_BYTES)).lines().map_while(Result::ok);
-        let header = lines
-            .take_while(|line| ["#", "ply", "format", "comment"].iter().any(|start| line.starts_with(start)));
+    /// What the last save made, less what a copy of it or a model that was saved from it still needs. Those have
+    /// its list too, so in turn only the files that are named after this model count as its own.
+    fn replaceable(&self) -> HashMap<String, u32> {
         let stem = self.stem();
-        let entry = |line: String| {
-            let (name, checksum) = line.split_once(MADE)?.1.split_once(' ')?;
-            let is_named_after = name.strip_prefix(&stem)?.starts_with(['.', '-']) && file_name(name) == name;
-            is_named_after.then_some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()?))
+        let mut own = read_list(self.out);
+        own.retain(|name, _| {
+            name.strip_prefix(&stem).is_some_and(|rest| rest.starts_with(['.', '-']))
+                && file_name(name) == name
+        });
+        let neighbours =
+            folder_of(self.out).read_dir().into_iter().filter(|_| !own.is_empty()).flatten().flatten();
+        let is_other_model = |path: &PathBuf| {
+            has_extension(path, &["obj", "ply"])
+                && path.file_name() != self.out.file_name()
+                && !path.is_symlink()
         };
-        header.filter_map(entry).collect()
+        let shared: HashSet<String> = neighbours
+            .map(|entry| entry.path())
+            .filter(is_other_model)
+            .flat_map(|path| read_list(&path).into_keys())
+            .collect();
+        own.retain(|name, _| !shared.contains(name));
+        own
     }
+}
+
+/// The checksums in a model's header, by the files' names.
+fn read_list(model: &Path) -> HashMap<String, u32> {
+    let Some(file) = model.is_file().then(|| File::open(model).ok()).flatten() else {
+        return HashMap::default();
+    };
+    let lines = BufReader::new(file.take(MAX_HEADER_BYTES)).lines().map_while(Result::ok);
+    let header = lines
+        .take_while(|line| ["#", "ply", "format", "comment"].iter().any(|start| line.starts_with(start)));
+    let entry = |line: String| {
+        let (name, checksum) = line.split_once(MADE)?.1.split_once(' ')?;
+        Some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()?))
+    };
+    header.filter_map(entry).collect()
 }

@@ -31,19 +31,14 @@ impl Mesh {
         material.opacity_map.as_ref().map_or(color, |map| color.with_w(color.w * sample(map).w))
     }
 
-    /// The same without the maps: the material's colour times the vertices'.
-    #[inline]
-    pub fn paint(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> Vec4 {
-        if self.colors.is_empty() {
-            return material.color;
-        }
-        material.color * blend(corners(&self.colors, triangle).map(linear_from_bytes), weights)
-    }
-
-    /// Both together.
+    /// The same times the colours of the material and of the vertices.
     #[inline]
     pub fn color(&self, material: &Material, triangle: [u32; 3], weights: Vec3) -> Vec4 {
-        self.paint(material, triangle, weights) * self.texel(material, triangle, weights)
+        let color = material.color * self.texel(material, triangle, weights);
+        if self.colors.is_empty() {
+            return color;
+        }
+        color * blend(corners(&self.colors, triangle).map(linear_from_bytes), weights)
     }
 
     /// The light that is given off there.

@@ -14,11 +14,15 @@ pub struct Grammar {
     pub params: Params,
     /// How many times it is rewritten.
     pub steps: usize,
+    /// The names that it sets and never uses, which are probably mistyped.
+    pub unused: Vec<String>,
     pub(super) axiom: Vec<Item>,
     /// By the symbol that they rewrite, in the order of the text.
     pub(super) rules: HashMap<char, Vec<Rule>>,
     /// The symbols that contexts look past.
     pub(super) ignored: Vec<char>,
+    /// The symbols that draw as `F` does.
+    pub(super) drawing: Vec<char>,
     /// For saying where a fault is.
     pub(super) text: Vec<char>,
 }

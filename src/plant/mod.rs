@@ -62,7 +62,7 @@ pub fn grow(recipe: &Recipe) -> Result<Plant> {
     let grammar = Grammar::parse(&recipe.text, &recipe.settings)?;
     // Rewriting is serial, so the textures are painted meanwhile.
     let (sketch, surfaces) = rayon::join(
-        || turtle::follow(&grammar.derive(recipe.seed)?, &grammar.params),
+        || turtle::follow(&grammar.derive(recipe.seed)?, &grammar),
         || Surfaces::new(&grammar.params),
     );
     crate::progress::report(1, 3)?;

@@ -15,6 +15,8 @@ const DEFAULTS: &str = include_str!("defaults.txt");
 const MAX_CHARACTERS: usize = 100_000;
 /// Other names for the axiom. In a grammar that has an `axiom` line, they are parameters like any other.
 const AXIOM_NAMES: [&str; 4] = ["start", "initiator", "w", "premise"];
+/// The textbook calls the steps `n`.
+const STEP_NAMES: [&str; 4] = ["steps", "iterations", "n", "generations"];
 /// Lines that only list the symbols.
 const ALPHABET_NAMES: [&str; 3] = ["variables", "constants", "alphabet"];
 
@@ -69,6 +71,16 @@ impl<'a> Sorted<'a> {
     }
 }
 
+/// Those of `names` that stand in the text only where they are set.
+fn named_once<'a>(text: &[char], names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    for word in text.split(|&c| !c.is_alphanumeric() && c != '_') {
+        // In `2x`, the name starts after the number.
+        *counts.entry(word.iter().skip_while(|c| c.is_ascii_digit()).collect()).or_default() += 1;
+    }
+    names.filter(|&name| counts.get(name) == Some(&1)).cloned().collect()
+}
+
 /// The signs of a word that are outside its round brackets.
 fn symbols_of(word: &Cursor) -> HashSet<char> {
     let mut depth = 0;
@@ -88,6 +100,7 @@ impl Grammar {
         let text = plain_characters(text)?;
         let mut grammar = Self::default();
         let reads_age = grammar.define_all(DEFAULTS, false, settings)?;
+        let built_in = grammar.params.0.len();
         let mut sorted = grammar.sort(statements(&text)?, settings)?;
         let mut axiom = sorted.settle()?;
         let Sorted { rules, own, .. } = sorted;
@@ -101,8 +114,7 @@ impl Grammar {
         let mut scope = Scope::new(&grammar.params);
         grammar.axiom = word(&mut axiom, &mut scope)?;
         axiom.finish()?;
-        // The textbook calls the steps n.
-        let steps = ["steps", "iterations", "n"]
+        let steps = STEP_NAMES
             .into_iter()
             .find(|&name| own.iter().any(|own| own == name) || settings.contains_key(name));
         let share = if reads_age || scope.reads_age { 1.0 } else { grammar.params.exact("age") };
@@ -113,7 +125,9 @@ impl Grammar {
             .rules
             .values_mut()
             .for_each(|rules| rules.sort_by_key(|rule| rule.left.is_empty() && rule.right.is_empty()));
-        Ok(Self { text, ..grammar })
+        let added = grammar.params.0[built_in..].iter().map(|param| &param.name);
+        let unused = named_once(&text, added.filter(|name| !STEP_NAMES.contains(&name.as_str())));
+        Ok(Self { text, unused, ..grammar })
     }
 
     /// The parameters that `text` declares, for generators that are not grammars.
@@ -163,13 +177,16 @@ impl Grammar {
                 Statement::Setting(Setting { name, value, .. }) if name == "ignore" => {
                     self.ignored.extend(&value.text[value.at..])
                 }
-                Statement::Setting(Setting { name, mut value, as_rule }) => {
-                    match (self.define(name.clone(), &mut value, true, settings), as_rule) {
+                Statement::Setting(Setting { name, value: listed, as_rule }) => {
+                    match (self.define(name.clone(), &mut listed.clone(), true, settings), as_rule) {
                         (Ok(reads_age), _) => {
                             sorted.own.push(name);
                             sorted.reads_age |= reads_age;
                         }
                         (Err(_), _) if ALPHABET_NAMES.contains(&name.to_lowercase().as_str()) => {}
+                        (Err(_), _) if name == "draw" => self
+                            .drawing
+                            .extend(listed.text[listed.at..].iter().filter(|c| c.is_alphanumeric())),
                         (Err(error), Some(rule)) => sorted.unsettled.push((rule, error)),
                         (Err(error), None) => return Err(error),
                     }
@@ -265,12 +282,16 @@ fn rule(text: &RuleText, scope: &mut Scope) -> Result<(char, Rule)> {
     if label.eat("p") && label.eat(":") && label.clone().name().is_some_and(|name| scope.is_unknown(&name)) {
         head = label;
     }
+    // The textbook prints a rule's chance over its arrow, which gets typed on either side of that.
+    let chance = chance_before_arrow(&mut head).or_else(|| chance_after_arrow(&mut body));
+    rule.chance = chance.map(Expr::Number);
     let mut own = patterns(&mut head, scope)?;
     if head.eat("<") {
         rule.left = std::mem::replace(&mut own, patterns(&mut head, scope)?);
     }
     let [(symbol, arity)] = own[..] else {
-        return head.fail("a rule rewrites one symbol; put its context as in `A < B > C`");
+        return head
+            .fail("a rule rewrites one symbol, which is one character; put its context as in `A < B > C`");
     };
     if head.eat(">") {
         rule.right = patterns(&mut head, scope)?;
@@ -285,6 +306,26 @@ fn rule(text: &RuleText, scope: &mut Scope) -> Result<(char, Rule)> {
     }
     body.finish()?;
     Ok((symbol, Rule { cost: scope.terms, ..rule }))
+}
+
+/// Takes the `.33` off `F .33→`.
+fn chance_before_arrow(head: &mut Cursor) -> Option<f64> {
+    let is_in_number = |c: &char| c.is_ascii_digit() || *c == '.' || c.is_whitespace();
+    let start = head.at + head.text[head.at..].iter().rposition(|c| !is_in_number(c))? + 1;
+    let has_condition = head.text[head.at..].contains(&':');
+    let mut rest = Cursor { at: start, ..head.clone() };
+    let is_fraction = !has_condition && head.text[start..].contains(&'.');
+    let chance = rest.number().filter(|_| is_fraction && rest.peek().is_none())?;
+    head.text = &head.text[..start];
+    Some(chance)
+}
+
+/// Takes the `(.33)` off `→(.33) F[+F]`.
+fn chance_after_arrow(body: &mut Cursor) -> Option<f64> {
+    let mut rest = body.clone();
+    let chance = rest.eat("(").then(|| rest.number())?.filter(|_| rest.eat(")"))?;
+    *body = rest;
+    Some(chance)
 }
 
 fn patterns(cursor: &mut Cursor, scope: &mut Scope) -> Result<Vec<Pattern>> {

@@ -140,7 +140,9 @@ impl Pen {
         (0..=self.outer.len()).for_each(|_| self.pop());
         let mut sketch = self.sketch;
         if sketch.branches.is_empty() && sketch.tufts.is_empty() && sketch.polygons.is_empty() {
-            bail!("it draws nothing: after its steps there is no F in it");
+            bail!(
+                "it draws nothing: after its steps there is no F in it; a line such as `draw: A B` makes other symbols draw"
+            );
         }
         sketch.scale_to(params.number("fit"));
         sketch.measure();

@@ -106,7 +106,8 @@ pub fn statements(text: &[char]) -> Result<Vec<Statement<'_>>> {
             ["rule", "rules", "production", "productions"].contains(&name.to_lowercase().as_str())
         };
         let is_labelled = rest.name().is_some_and(is_label) && {
-            rest.number();
+            // As in `Production rules:` and `Rule 2:`.
+            _ = rest.eat("rules") || rest.eat("Rules") || rest.number().is_some();
             (rest.eat(":") || rest.eat("=")) && (rest.peek().is_none() || starts_statement(&rest))
         };
         found.extend(pieces(if is_labelled { rest } else { line }).into_iter().map(classified));
@@ -252,7 +253,7 @@ fn own_name(name: String) -> String {
     match name.to_lowercase().as_str() {
         "axiom" | "ω" => "axiom".into(),
         "δ" | "angle" => "angle".into(),
-        known @ ("steps" | "iterations" | "ignore") => known.into(),
+        known @ ("steps" | "iterations" | "generations" | "ignore") => known.into(),
         _ => name,
     }
 }

@@ -6,7 +6,6 @@ use super::derive::Word;
 use super::sketch::{Pen, Sketch, Tuft};
 use crate::Result;
 use crate::random::Key;
-use crate::recipe::Params;
 use glam::{DQuat, DVec3, Vec3};
 
 /// Each `'` multiplies the colour by this.
@@ -43,11 +42,13 @@ impl Turtle {
     }
 }
 
-pub fn follow(word: &Word, params: &Params) -> Result<Sketch> {
+pub fn follow(word: &Word, grammar: &super::Grammar) -> Result<Sketch> {
+    let params = &grammar.params;
     let [step, angle, jitter, thinning, foliage, floor] =
         ["step", "angle", "jitter", "thinning", "foliage", "floor"].map(|name| params.exact(name));
-    let end_leaves =
-        if word.symbols().any(|(symbol, _)| symbol == '~') { 0.0 } else { params.exact("end_leaves") };
+    let has = |symbols: &[char]| word.symbols().any(|(symbol, _)| symbols.contains(&symbol));
+    let has_wood = has(&['F']) || has(&grammar.drawing);
+    let end_leaves = if has(&['~']) || !has_wood { 0.0 } else { params.exact("end_leaves") };
     let (pieces, has_leaves) =
         (if params.exact("bow") > 0.0 { 4 } else { 1 }, params.choice("leaf") != "none");
     let (tropism, crook) = (params.exact("tropism"), params.exact("crook").to_radians());
@@ -57,6 +58,7 @@ pub fn follow(word: &Word, params: &Params) -> Result<Sketch> {
     // After a `%`, how many brackets are open in what is being cut off.
     let mut cut = None;
     for (symbol, values, key) in word.keyed() {
+        let symbol = if grammar.drawing.contains(&symbol) { 'F' } else { symbol };
         cut = match (cut, symbol) {
             (Some(0), ']') | (None, _) => None,
             (Some(open), '[') => Some(open + 1),
@@ -172,7 +174,7 @@ mod tests {
 
     fn sketched(text: &str) -> Sketch {
         let grammar = Grammar::parse(text, &Default::default()).unwrap();
-        follow(&grammar.derive(1).unwrap(), &grammar.params).unwrap()
+        follow(&grammar.derive(1).unwrap(), &grammar).unwrap()
     }
 
     #[test]

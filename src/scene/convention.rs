@@ -1,5 +1,6 @@
 //! What coordinates mean.
 
+use crate::{Error, Result};
 use glam::{Affine3A, DMat3, Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -52,8 +53,44 @@ impl Convention {
         }
     }
 
+    /// The metres in the unit of this name.
+    pub fn unit_named(name: &str) -> Result<f32> {
+        let found = Self::UNITS.iter().find(|unit| unit.0.eq_ignore_ascii_case(name));
+        found.map(|unit| unit.1).ok_or_else(|| Error::new("the units are mm, cm, m, in and ft"))
+    }
+
     /// The name of its unit.
     pub fn unit_name(self) -> &'static str {
         Self::UNITS.iter().find(|unit| unit.1 == self.metres_per_unit).map_or("units", |unit| unit.0)
+    }
+}
+
+/// A length as people type it: `80`, `80mm` or `3.5 in`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Length {
+    /// More than zero.
+    pub number: f32,
+    /// None if it is in whatever unit the file has.
+    pub metres_per_unit: Option<f32>,
+}
+
+impl Length {
+    /// How many of a file's units it is.
+    pub fn in_units_of(self, file: Convention) -> f32 {
+        self.number * self.metres_per_unit.map_or(1.0, |own| own / file.metres_per_unit)
+    }
+}
+
+impl std::str::FromStr for Length {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+        let number = number.trim().parse().ok().filter(|number| (1e-6..=1e9).contains(number));
+        Ok(Self {
+            number: number.ok_or_else(|| Error::new("give a number from 0.000001 to 1000000000"))?,
+            metres_per_unit: (!unit.is_empty()).then(|| Convention::unit_named(unit)).transpose()?,
+        })
     }
 }

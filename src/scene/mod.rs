@@ -12,7 +12,7 @@ mod stage;
 
 pub use animation::{Animation, Key};
 pub use camera::{Camera, View};
-pub use convention::{Axis, Convention};
+pub use convention::{Axis, Convention, Length};
 pub use model::{Body, Companion, Extra, Format, Model, Source};
 pub use object::{Object, Omitted, Placement, Shape};
 pub use stage::Stage;
@@ -49,12 +49,25 @@ impl Scene {
         self.objects.iter_mut().find(|object| object.id == id)
     }
 
-    /// What was amiss in its models' files.
+    /// What was amiss in its models' files and its plants' grammars.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.objects.iter().filter_map(Object::model).flat_map(|model| {
+        let of_models = self.objects.iter().filter_map(Object::model).flat_map(|model| {
             let file = model.source.path.file_name().unwrap_or_default().display();
             model.warnings.iter().map(move |warning| format!("{file}: {warning}"))
-        })
+        });
+        let grammars = self.objects.iter().filter_map(|object| match &object.shape {
+            Shape::Plant(recipe) => {
+                Some((&object.name, crate::plant::Grammar::parse(&recipe.text, &recipe.settings).ok()?))
+            }
+            _ => None,
+        });
+        let unused = grammars.flat_map(|(name, grammar)| {
+            grammar
+                .unused
+                .into_iter()
+                .map(move |setting| format!("{name}: `{setting}` is set, but nothing uses it"))
+        });
+        of_models.chain(unused)
     }
 
     /// The files that its models were read from.

@@ -119,7 +119,7 @@ fn grammars_read_as_books_and_web_pages_print_them() {
         "n=3, δ=30°\nX\nX→F[−X][+X]F−X\nF→FF",
         "n=3,δ=30◦\nω : X\np1 : X → F[−X][+X]F−X\np2 : F → FF",
         "n = 3  δ = 30; axiom = X\nX=F[-X][+X]F-X; F=FF;",
-        "Axiom X\nAngle 30\nIterations: 3\nRules:\n  X = F[-X][+X]F-X\n  F = FF",
+        "Axiom X\nAngle 30\nGenerations: 3\nProduction rules:\n  X = F[-X][+X]F-X\n  F = FF",
         "Axiom: X\nRule 1: X --> F[-X][+X]F-X\nRule 2: F=FF\nangle: 30 degrees\nsteps: 3",
         "/* A weed,\n   after the book */\n#define n 3\n#define turn 15 /* half */\n#angle = 9\n// Twice that\nangle = 2 * turn\nw: X\nX -> F[-X][+X]/* apex */F-X\n#F -> F\np : F -> FF",
     ] {
@@ -161,4 +161,30 @@ fn an_unknown_directive_or_a_mistyped_setting_is_an_error() {
         let error = Grammar::parse(&format!("axiom: F\n{line}"), &Default::default()).unwrap_err();
         crate::desk::assert_says(&error.to_string(), cause);
     }
+}
+
+#[test]
+fn a_chance_may_stand_at_the_arrow() {
+    let grown =
+        |rules: &str| (0..20).map(|seed| word(&format!("axiom: F\n{rules}"), 3, seed)).collect::<Vec<_>>();
+    let wanted = grown("F -> F[+F] (0.2)\nF -> F-F (0.8)");
+    assert_eq!(grown("p1 : F →(.2) F[+F]\np2 : F →(.8) F-F"), wanted);
+    assert_eq!(grown("p1 : F .2→ F[+F]\np2 : F 0.8 → F-F"), wanted);
+}
+
+#[test]
+fn other_symbols_draw_if_the_grammar_says_so_and_an_unused_name_is_noticed() {
+    let grown = |text: &str| {
+        plant::grow(&Recipe { text: text.into(), ..Recipe::default() })
+            .map(|own| own.rig.mesh.positions.clone())
+    };
+    let digits = "n = 3\naxiom: 0\n1 -> 11\n0 -> 1[+0]-0\n";
+    crate::desk::assert_says(&grown(digits).unwrap_err().to_string(), "`draw: A B`");
+    assert_eq!(
+        grown(&format!("{digits}draw: 0, 1")).unwrap().len(),
+        grown("n = 3\naxiom: G\ndraw: G\nF -> FF\nG -> F[+G]-G").unwrap().len()
+    );
+    let unused = |text: &str| Grammar::parse(text, &Default::default()).unwrap().unused;
+    assert_eq!(unused("angel = 45\nn = 2\nx = 3\naxiom: F(2x)"), ["angel"]);
+    assert!(plant::SPECIES.iter().all(|species| unused(species.1).is_empty()));
 }

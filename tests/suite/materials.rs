@@ -266,6 +266,25 @@ fn a_material_library_means_what_its_exporter_meant() {
 }
 
 #[test]
+fn blenders_libraries_are_linear_and_a_missing_material_is_named() {
+    let desk = Desk::new();
+    let statements = "newmtl a\nKd 1 0.5 0.2\nKe 5 2.5 0\nKa 0.8 0.8 0.8\nillum 3\n";
+    let material = |text: &str| {
+        desk.put("m.mtl", text).put("m.obj", TRIANGLE).load("m.obj").mesh().parts[0].material.clone()
+    };
+    let gold = material(&format!("# Blender 5.0.1 MTL File: 'None'\n{statements}"));
+    assert_eq!(
+        (gold.color, gold.emission, gold.metallic),
+        (Vec4::new(1.0, 0.5, 0.2, 1.0), Vec3::new(5.0, 2.5, 0.0), 0.8)
+    );
+    let other = material(statements);
+    assert!(
+        (other.color.y - 0.214).abs() < 1e-3 && other.emission.abs_diff_eq(Vec3::new(5.0, 1.07, 0.0), 1e-2)
+    );
+    assert_says(&desk.put("m.mtl", "newmtl b").run("info m.obj"), "does not have \"a\"");
+}
+
+#[test]
 fn colours_stay_on_their_faces_and_corners() {
     let desk = Desk::new();
     desk.put("m.mtl", "newmtl r\nKd 1 0 0\nnewmtl b\nKd 0 0 1\n");

@@ -126,3 +126,28 @@ fn dropping_work_is_asked_about_and_an_idle_window_asks_for_no_frames() {
     assert!(harness.state().editor.scene().objects.is_empty());
     assert!(harness.run() <= 2 && !harness.ctx.has_requested_repaint());
 }
+
+#[test]
+fn a_typed_length_is_that_of_a_print_and_is_offered_again() {
+    let desk = crate::parts::signpost();
+    let mut harness = bench(Stage::of(desk.load("m.obj")).unwrap(), [1024.0, 640.0], 1.0);
+    press(&mut harness, Modifiers::COMMAND, Key::E);
+    click(&mut harness, "stl");
+    let is_height = |node: &egui_kittest::kittest::AccessKitNode| node.role() == Role::SpinButton;
+    harness.get_all_by(is_height).last().unwrap().click();
+    harness.run_steps(3);
+    harness.get_all_by(is_height).last().unwrap().type_text("8cm");
+    harness.run_steps(3);
+    click(&mut harness, "Save");
+    for format in ["3mf", "glb"] {
+        press(&mut harness, Modifiers::COMMAND, Key::E);
+        click(&mut harness, format);
+        click(&mut harness, "Save");
+    }
+    for (name, axis, wanted) in
+        [("m-export.stl", 2, 80.0), ("m-export.3mf", 2, 80.0), ("m-export.glb", 1, 4.0)]
+    {
+        let [low, high] = desk.corners(name);
+        assert!(((high - low)[axis] - wanted).abs() < 1e-3, "{name}: {}", high - low);
+    }
+}

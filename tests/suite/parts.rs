@@ -100,21 +100,21 @@ fn a_clicked_part_is_hidden_shown_deleted_and_brought_back() {
     let mut hands = Hands::on(Stage::of(desk.load("m.obj")).unwrap());
     let on_plinth = hands.place(vec3(1.0, -0.5, 1.4));
     hands.click(on_plinth);
-    assert_eq!(hands.selected_part(), Some(NAMES[2]));
+    assert_eq!(hands.selected_parts(), [NAMES[2].into()].into());
     assert!(hands.tint(false).is_some());
-    hands.press_key(Command::TogglePart);
+    hands.press_key(Command::ToggleParts);
     assert_eq!((shown(hands.stage()), hands.stage().floor()), (NAMES[..2].to_vec(), 0.0));
     hands.click(on_plinth);
-    assert_eq!(hands.selected_part(), None);
+    assert!(hands.selected_parts().is_empty());
 
-    hands.select_part(NAMES[1]);
+    hands.click_part(NAMES[1], false);
     hands.press_key(Command::Delete);
     let listed: Vec<_> = hands.parts().into_iter().map(|part| (part.name, part.is_shown)).collect();
     assert_eq!(listed, [(NAMES[0].into(), true), (NAMES[2].into(), false)]);
-    hands.select_part(NAMES[0]);
-    hands.press_key(Command::DeletePart);
+    hands.click_part(NAMES[0], false);
+    hands.press_key(Command::DeleteParts);
     assert_eq!(shown(hands.stage()), NAMES[..1]);
-    assert_says(&hands.notices[0].text, "last part");
+    assert_says(&hands.notices[0].text, "no part in sight");
 
     project::save(hands.stage(), &Default::default(), &desk.path("a.withy")).unwrap();
     let mut again = Hands::on(project::load(&desk.path("a.withy")).unwrap().0);
@@ -137,14 +137,27 @@ fn hiding_what_holds_a_part_does_not_change_how_that_part_moves() {
     )
     .unwrap();
     let mut hands = Hands::on(stage.clone());
-    hands.select_part(NAMES[0]);
-    hands.press_key(Command::TogglePart);
+    hands.click_part(NAMES[0], false);
+    hands.press_key(Command::ToggleParts);
     assert_eq!(shown(hands.stage()), NAMES[1..]);
     assert!(gap(&vertices(&stage, 0).positions, &stage.rig(0).mesh.positions) > 0.5);
     assert!(vertices(hands.stage(), 0) == vertices(&stage, 0));
     // With all that the limb runs through gone, the model still binds and saves.
-    hands.press_key(Command::DeletePart);
+    hands.press_key(Command::DeleteParts);
     assert_eq!(hands.errors(), [""; 0]);
     save(hands.stage(), &desk.path("a.glb"));
     assert_eq!(part_names(desk.load("a.glb").mesh()), NAMES[1..]);
+}
+
+#[test]
+fn several_parts_are_selected_and_shown_alone() {
+    let mut hands = Hands::on(Stage::of(signpost().load("m.obj")).unwrap());
+    for name in [NAMES[0], NAMES[1], NAMES[2], NAMES[1]] {
+        hands.click_part(name, true);
+    }
+    hands.press_key(Command::ShowOnlyParts);
+    assert_eq!(shown(hands.stage()), [NAMES[0], NAMES[2]]);
+    hands.press_key(Command::ShowAllParts);
+    hands.press_key(Command::Delete);
+    assert_eq!(shown(hands.stage()), [NAMES[1]]);
 }

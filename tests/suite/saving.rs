@@ -165,6 +165,10 @@ fn a_link_stays_one_and_its_target_is_replaced() {
         assert_eq!(desk.load(target).mesh().triangles.len(), 12);
     }
     assert_eq!(desk.path("prints/old.stl").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    symlink("prints/real.obj", desk.path("link.obj")).unwrap();
+    desk.run("-o link.obj");
+    assert_eq!(desk.list("prints"), ["new.stl", "old.stl", "real.mtl", "real.obj"]);
+    assert!(desk.load("link.obj").warnings.is_empty());
     symlink("round.stl", desk.path("round.stl")).unwrap();
     assert_says(&desk.ending_in(1, "box.obj -o round.stl"), "circle");
 }
@@ -232,6 +236,11 @@ fn a_repeated_save_replaces_its_own_files_and_none_of_the_users() {
     assert_eq!(desk.read("tree-bark.png"), b"repainted");
     assert!(!desk.path("tree-leaves.png").exists());
     assert!(desk.load("tree.obj").warnings.is_empty());
+
+    // A model that was saved from it needs its files too.
+    desk.run("tree.obj --height 1 -o small.obj");
+    desk.run("-o tree.obj");
+    assert!(desk.load("small.obj").mesh().parts[0].material.texture.is_some());
 
     // A copy lists the files of its original, and they are not its to remove.
     std::fs::copy(desk.path("tree.obj"), desk.path("copy.obj")).unwrap();

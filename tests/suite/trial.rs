@@ -37,7 +37,7 @@ fn somewhere(hands: &Hands, random: &mut Random) -> Vec2 {
 
 fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
     use Command::*;
-    const COMMANDS: [Command; 30] = [
+    const COMMANDS: [Command; 31] = [
         Undo,
         Undo,
         Redo,
@@ -61,9 +61,10 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
         ResetJoint,
         ResetLimb,
         ResetPose,
-        TogglePart,
+        ToggleParts,
+        ShowOnlyParts,
         ShowAllParts,
-        DeletePart,
+        DeleteParts,
         Ground,
         SetKey,
         RemoveKey,

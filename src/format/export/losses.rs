@@ -85,7 +85,7 @@ impl Export<'_> {
             .flat_map(|model| &model.source.extras)
         {
             let words = match extra {
-                Extra::Compression if self.format.is_gltf() => "compression",
+                Extra::Compression if self.format.is_gltf() => "compression (the file gets larger)",
                 _ if is_rewritten => continue,
                 // Nobody expects these of the other formats.
                 Extra::Polygons if matches!(self.format, Format::Obj | Format::Ply) => {

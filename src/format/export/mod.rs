@@ -152,7 +152,9 @@ impl<'a> Export<'a> {
     /// Writes the file, and beside it any textures that it needs.
     pub fn save(&self, path: &Path) -> Result<Report> {
         self.check(path)?;
-        let mut sidecars = Sidecars::beside(path, self.stage.scene());
+        // Through a link, the companions go with the file that is really written.
+        let target = check_writable(path)?;
+        let mut sidecars = Sidecars::beside(&target, self.stage.scene());
         let mut report = Report::default();
         let draft = Draft::write(path, |out| match self.format.is_gltf() {
             true => gltf::write(self, out).map(|written| report = written),

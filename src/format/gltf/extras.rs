@@ -54,13 +54,17 @@ pub fn extras(document: &Document) -> BTreeSet<Extra> {
     let used =
         declared.chain(list(&json["materials"]).iter().flat_map(|material| keys(&material["extensions"])));
     let extensions: BTreeSet<&str> = used.filter(|name| !HELD_EXTENSIONS.contains(name)).collect();
-    extras.extend(
-        extensions
-            .into_iter()
-            .take(MOST)
-            .map(|name| if name == "KHR_lights_punctual" { "lights" } else { name }.into()),
-    );
+    extras.extend(extensions.into_iter().take(MOST).map(extension_in_words));
     extras
+}
+
+fn extension_in_words(name: &str) -> Extra {
+    match (name, name.strip_prefix("KHR_materials_")) {
+        ("KHR_lights_punctual", _) => "lights".into(),
+        (_, Some("transmission")) => "refraction".into(),
+        (_, Some(property)) => format!("{property} settings").as_str().into(),
+        _ => name.into(),
+    }
 }
 
 fn keys(value: &Value) -> impl Iterator<Item = &str> {

@@ -21,9 +21,37 @@ pub const WRITTEN_BY_WITHY: &str = "# Written by withy";
 const ALIKE: f32 = 0.12;
 /// The most that a channel of `Ke` counts for.
 const BRIGHTEST: f32 = 100.0;
+/// What exporters select for faces that have no material.
+const NO_MATERIAL: [&str; 5] = ["", "none", "(null)", "default", "off"];
 /// The statements besides maps that a library from outside the model's folder may bring along.
 const KEYWORDS: [&str; 13] =
     ["newmtl", "ka", "kd", "ks", "ke", "ns", "ni", "d", "tr", "tf", "illum", "pr", "pm"];
+
+/// What wrote a library, by its first line. Programs differ in what they mean by the same statements.
+#[derive(Clone, Copy, PartialEq)]
+enum Exporter {
+    Withy,
+    /// Its colours are linear, and it writes how metallic a surface is in `Ka`.
+    Blender,
+    Other,
+}
+
+impl Exporter {
+    const FIRST_LINES: [(&str, Self); 2] = [(WRITTEN_BY_WITHY, Self::Withy), ("# Blender", Self::Blender)];
+
+    fn of(text: &[u8]) -> Self {
+        Self::FIRST_LINES
+            .into_iter()
+            .find(|(start, _)| text.starts_with(start.as_bytes()))
+            .map_or(Self::Other, |known| known.1)
+    }
+
+    /// What passes 1 is a strength, and no part of the colour.
+    fn linear(self, color: Vec3) -> Vec3 {
+        let strength = color.max_element().max(1.0);
+        if self == Self::Blender { color } else { linear_from_srgb(color / strength) * strength }
+    }
+}
 
 /// A material as its library has it.
 pub struct Described(Material);
@@ -72,15 +100,19 @@ pub fn read(
     for text in find_libraries(references, used.iter().any(|name| !name.is_empty()), companions) {
         let text = without_mark(&text);
         let parsed = tobj::load_mtl_buf(&mut tidy(&text).as_bytes()).map_or(Vec::new(), |(parsed, _)| parsed);
-        entries.extend(
-            parsed
-                .into_iter()
-                .map(|parsed| Entry::new(parsed, text.starts_with(WRITTEN_BY_WITHY.as_bytes()))),
-        );
+        entries.extend(parsed.into_iter().map(|parsed| Entry::new(parsed, Exporter::of(&text))));
     }
+    let has_library = !entries.is_empty();
     // Some exporters name the library and never select its only material.
     let is_implied = entries.len() == 1 && used.iter().all(|name| name.is_empty());
     entries.retain(|entry| is_implied || used.contains(entry.parsed.name.as_str()));
+    let described: HashSet<&str> = entries.iter().map(|entry| entry.parsed.name.as_str()).collect();
+    let is_lacking = |name: &&&str| {
+        has_library && !described.contains(**name) && !NO_MATERIAL.contains(&name.to_lowercase().as_str())
+    };
+    if let Some(name) = used.iter().filter(is_lacking).min() {
+        companions.warn(format!("its material library does not have {name:?}"));
+    }
     entries.iter().for_each(|entry| entry.note_extras(companions, extras));
     let shown = entries.iter().flat_map(|entry| [&entry.color, &entry.opacity, &entry.bump, &entry.emission]);
     let textures = companions.textures(shown.flatten().map(|map| map.image.as_str()));
@@ -138,7 +170,12 @@ fn vetted(bytes: Vec<u8>, is_outside: bool) -> Result<Vec<u8>> {
         KEYWORDS.iter().any(|keyword| is(statement, keyword)) || MapStatement::of(statement).is_some()
     };
     let lines = statements(&text, 0..text.len()).filter(is_known);
-    Ok(lines.flat_map(|line| [line.keyword, b" ", &text[line.name_place(0)], b"\n"].concat()).collect())
+    let lines = lines.flat_map(|line| [line.keyword, b" ", &text[line.name_place(0)], b"\n"].concat());
+    let first_line = Exporter::FIRST_LINES
+        .iter()
+        .filter(|known| known.1 == Exporter::of(&text))
+        .flat_map(|known| known.0.bytes().chain(*b"\n"));
+    Ok(first_line.chain(lines).collect())
 }
 
 /// The statements that withy reads, in the one form that tobj takes without failing.
@@ -153,7 +190,10 @@ fn tidy(text: &[u8]) -> String {
         let rest = statement.name(0).replace(['\r', '\n'], " ");
         tidy += &match (keyword.as_str(), &numbers[..]) {
             ("newmtl", _) if !rest.trim().is_empty() => format!("newmtl {rest}\n"),
-            ("kd" | "ke" | "ks", [r, g, b, ..] | [r @ g @ b]) => format!("K{} {r} {g} {b}\n", &keyword[1..]),
+            ("ka" | "kd" | "ke" | "ks", [r, g, b, ..] | [r @ g @ b]) => {
+                format!("K{} {r} {g} {b}\n", &keyword[1..])
+            }
+            ("illum", [model, ..]) => format!("illum {}\n", *model as u8),
             ("ns", [exponent, ..]) => format!("Ns {exponent}\n"),
             ("d" | "tr" | "pr" | "pm", [share, ..]) => format!("{keyword} {}\n", share.clamp(0.0, 1.0)),
             _ if MapStatement::of(&statement).is_none() || rest.trim().is_empty() => continue,
@@ -167,7 +207,7 @@ fn tidy(text: &[u8]) -> String {
 /// One material of a library, with the maps that withy shows taken out of it.
 struct Entry {
     parsed: tobj::Material,
-    is_from_withy: bool,
+    exporter: Exporter,
     color: Option<MapStatement>,
     opacity: Option<MapStatement>,
     bump: Option<MapStatement>,
@@ -175,7 +215,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn new(mut parsed: tobj::Material, is_from_withy: bool) -> Self {
+    fn new(mut parsed: tobj::Material, exporter: Exporter) -> Self {
         let map = |rest: Option<String>| MapStatement::parse(&rest?);
         let normals = map(parsed.unknown_param.remove("norm"));
         let bump = map(parsed.normal_texture.take());
@@ -191,7 +231,7 @@ impl Entry {
                 .or(bump),
             emission: map(parsed.unknown_param.remove("map_ke")),
             parsed,
-            is_from_withy,
+            exporter,
         }
     }
 
@@ -226,6 +266,21 @@ impl Entry {
         self.parsed.dissolve.map(|share| share as f32).or_else(from_transparency).unwrap_or(1.0)
     }
 
+    fn roughness(&self) -> f32 {
+        // Other programs write 1000 for any gloss, which is no mirror.
+        let glossiest = if self.exporter == Exporter::Blender { 1.0 } else { 0.6 };
+        let from_exponent = |exponent: f64| 1.0 - (exponent as f32 / 1000.0).clamp(0.0, glossiest).sqrt();
+        self.share("pr").or(self.parsed.shininess.map(from_exponent)).unwrap_or(Material::PLAIN_ROUGHNESS)
+    }
+
+    fn metallic(&self) -> f32 {
+        let reflects =
+            self.exporter == Exporter::Blender && matches!(self.parsed.illumination_model, Some(3 | 6));
+        let from_ambient =
+            self.parsed.ambient.filter(|_| reflects).map(|[share, ..]| share.clamp(0.0, 1.0) as f32);
+        self.share("pm").or(from_ambient).unwrap_or(0.0)
+    }
+
     fn material(
         &self,
         dissolve: f32,
@@ -237,15 +292,18 @@ impl Entry {
             let statement = statement.as_ref()?;
             Some(statement.map(meaning(textures.get(statement.image.as_str())?)))
         };
-        let srgb =
+        let clamped =
             |color: [f64; 3], most: f32| DVec3::from(color).as_vec3().clamp(Vec3::ZERO, Vec3::splat(most));
         let texture = map(&self.color, &mut Arc::clone);
         let is_meant = |diffuse: &Vec3| match &texture {
-            Some(map) => self.is_from_withy || !stands_in(*diffuse, derived.mean(&map.texture)),
-            None => true,
+            Some(_) if self.exporter == Exporter::Blender => false,
+            Some(map) if self.exporter == Exporter::Other => !stands_in(*diffuse, derived.mean(&map.texture)),
+            _ => true,
         };
-        let diffuse = self.parsed.diffuse.map(|color| srgb(color, 1.0)).filter(is_meant);
-        let color = diffuse.map_or(Material::stand_in(texture.is_some()).color.truncate(), linear_from_srgb);
+        let diffuse = self.parsed.diffuse.map(|color| clamped(color, 1.0)).filter(is_meant);
+        let color = diffuse.map_or(Material::stand_in(texture.is_some()).color.truncate(), |color| {
+            self.exporter.linear(color)
+        });
 
         // A colour map that is named again is meant for its alpha alone, and may have none.
         let is_repeat = self
@@ -258,26 +316,24 @@ impl Entry {
         let alpha = match opacity_map.as_ref().or(texture.as_ref().filter(|_| is_repeat)) {
             _ if dissolve < 1.0 => Alpha::Blend,
             // withy writes `d` for what blends, and for nothing else.
-            Some(_) if self.is_from_withy && self.parsed.dissolve.is_some() => Alpha::Blend,
-            Some(map) if !self.is_from_withy && derived.is_see_through(&map.texture) => Alpha::Blend,
+            Some(_) if self.exporter == Exporter::Withy && self.parsed.dissolve.is_some() => Alpha::Blend,
+            Some(map) if self.exporter != Exporter::Withy && derived.is_see_through(&map.texture) => {
+                Alpha::Blend
+            }
             Some(_) => Alpha::CUTOUT,
             None => Alpha::Opaque,
         };
 
         let emission_map = map(&self.emission, &mut Arc::clone);
         let emission =
-            self.parsed.emissive.map_or(Vec3::ZERO, |color| linear_from_srgb(srgb(color, BRIGHTEST)));
-        let from_exponent = |exponent: f64| 1.0 - (exponent as f32 / 1000.0).clamp(0.0, 0.6).sqrt();
+            self.parsed.emissive.map_or(Vec3::ZERO, |color| self.exporter.linear(clamped(color, BRIGHTEST)));
         Material {
             name: self.parsed.name.clone(),
             color: color.extend(dissolve),
             alpha,
             emission: if emission_map.is_some() && emission == Vec3::ZERO { Vec3::ONE } else { emission },
-            roughness: self
-                .share("pr")
-                .or(self.parsed.shininess.map(from_exponent))
-                .unwrap_or(Material::PLAIN_ROUGHNESS),
-            metallic: self.share("pm").unwrap_or(0.0),
+            roughness: self.roughness(),
+            metallic: self.metallic(),
             normal_map: map(&self.bump, &mut |image| derived.normals(image)),
             normal_strength: self.bump.as_ref().map_or(1.0, |bump| bump.strength),
             texture,

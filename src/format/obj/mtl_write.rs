@@ -113,7 +113,8 @@ impl Writer<'_, '_> {
     }
 
     fn color(&mut self, keyword: &str, linear: Vec3) {
-        let Vec3 { x: r, y: g, z: b } = srgb_from_linear(linear);
+        let strength = linear.max_element().max(1.0);
+        let Vec3 { x: r, y: g, z: b } = srgb_from_linear(linear / strength) * strength;
         self.text += &format!("{keyword} {r:.4} {g:.4} {b:.4}\n");
     }
 }

@@ -140,11 +140,10 @@ impl<'a> Placed<'a> {
         let material = self.mesh.material_of(number);
         let (triangle, camera) = (self.mesh.triangles[number], &self.view.camera);
         let weights = self.weights(triangle, pixel);
-        let mut color = self.mesh.paint(material, triangle, weights);
+        let mut color = self.mesh.color(material, triangle, weights);
         if let Some(marks) = self.marks {
             color = blend(corners(marks, triangle).map(|mark| tinted(color, mark)), weights);
         }
-        color *= self.mesh.texel(material, triangle, weights);
         if material.unlit {
             return color;
         }
