@@ -56,6 +56,7 @@ override blended: bool;
 override remapped: bool;
 // It has a map of opacity, emission or occlusion.
 override layered: bool;
+override glows: bool;
 override tinted: bool;
 override sheet: bool;
 override detailed: bool;
@@ -65,22 +66,21 @@ override mipmapped: bool;
 struct Vertex {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
-    @location(2) uv: vec2f,
+    // The first set, and the second if the mesh has one.
+    @location(2) uvs: vec4f,
     @location(3) color: vec4f,
     // x is the weight, y marks the region, z marks what is rigid and w a bridge.
     @location(4) tint: vec4f,
-    @location(5) second_uv: vec2f,
 }
 
 struct Fragment {
     @builtin(position) pixel: vec4f,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
-    @location(2) uv: vec2f,
+    @location(2) uvs: vec4f,
     @location(3) color: vec4f,
-    @location(4) second_uv: vec2f,
     // Multiplied by its alpha.
-    @location(5) tint: vec4f,
+    @location(4) tint: vec4f,
 }
 
 fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
@@ -97,9 +97,8 @@ fn placed(vertex: Vertex, clip_from_stage: mat4x4f) -> Fragment {
         wash = vec4f(tint, 1) * 0.7 * max(vertex.tint.y, max(vertex.tint.z, vertex.tint.w));
     }
     let normal = (object.stage_from_model * vec4f(vertex.normal, 0)).xyz;
-    let uv = select(vec2f(), vertex.uv, textured || detailed || layered);
-    let second_uv = select(vec2f(), vertex.second_uv, remapped);
-    return Fragment(clip_from_stage * position, position.xyz, normal, uv, vec4f(color, select(1.0, vertex.color.a, colored)), second_uv, wash);
+    let uvs = select(vec4f(), vertex.uvs, textured || detailed || layered);
+    return Fragment(clip_from_stage * position, position.xyz, normal, uvs, vec4f(color, select(1.0, vertex.color.a, colored)), wash);
 }
 
 @vertex
@@ -122,10 +121,10 @@ fn lifted(vertex: Vertex) -> Fragment {
 
 fn place_in_map(fragment: Fragment, map: i32) -> vec2f {
     if !remapped {
-        return fragment.uv;
+        return fragment.uvs.xy;
     }
     let mapping = material.mappings[map];
-    let uv = vec3f(mix(fragment.uv, fragment.second_uv, mapping.u.w), 1);
+    let uv = vec3f(mix(fragment.uvs.xy, fragment.uvs.zw, mapping.u.w), 1);
     return vec2f(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
 }
 
@@ -158,6 +157,9 @@ fn albedo(fragment: Fragment) -> vec4f {
 }
 
 fn emission(fragment: Fragment) -> vec3f {
+    if !glows {
+        return vec3f();
+    }
     if layered {
         return material.emission * texel(emission_map, emission_sampler, place_in_map(fragment, EMISSION)).rgb;
     }

@@ -136,24 +136,22 @@ impl Companions {
     /// Decodes images side by side. One that cannot be read is a warning.
     pub fn decode(&mut self, files: Vec<ImageFile>) -> Vec<Option<Arc<Texture>>> {
         self.pixels_left += PIXELS_A_BYTE * files.iter().map(|file| file.bytes.len() as u64).sum::<u64>();
-        let admitted: Vec<Result<()>> = files.iter().map(|file| self.admit(&file.bytes)).collect();
-        let decode = |(ImageFile { name, bytes }, admitted): (ImageFile, Result<()>)| {
-            let texture = admitted.and_then(|()| Texture::decode(bytes));
-            texture.map_err(|error| format!("the texture {name:?} cannot be read: {error}"))
+        let pixels = files.iter().filter_map(|file| Texture::measure(&file.bytes).ok()).sum();
+        let Some(left) = self.pixels_left.checked_sub(pixels) else {
+            self.warn(format!(
+                "its textures are left out: their {pixels} pixels are past the limit for files of their size"
+            ));
+            return vec![None; files.len()];
         };
-        let decoded: Vec<_> = files.into_par_iter().zip(admitted).map(decode).collect();
+        self.pixels_left = left;
+        let decode = |ImageFile { name, bytes }| {
+            Texture::decode(bytes).map_err(|error| format!("the texture {name:?} cannot be read: {error}"))
+        };
+        let decoded: Vec<_> = files.into_par_iter().map(decode).collect();
         decoded
             .into_iter()
             .map(|texture| texture.map(Arc::new).map_err(|warning| self.warn(warning)).ok())
             .collect()
-    }
-
-    fn admit(&mut self, image: &[u8]) -> Result<()> {
-        let Some(left) = self.pixels_left.checked_sub(Texture::measure(image)?) else {
-            bail!("the model's textures have more pixels than the limit for files of their size")
-        };
-        self.pixels_left = left;
-        Ok(())
     }
 
     /// The place in `found` of the file that `reference` means. It may lie outside the model's folder if it

@@ -124,7 +124,8 @@ pub fn listed(words: &[impl AsRef<str>], last_joint: &str) -> String {
     }
 }
 
-/// Writes `count` lines. Turning numbers into text is the slow part, so batches run in parallel.
+/// Writes `count` lines. Turning numbers into text is the slow part, so batches run in parallel,
+/// and while the ones before are written and perhaps compressed.
 pub fn write_lines(
     out: &mut impl Write,
     start: &str,
@@ -141,9 +142,15 @@ pub fn write_lines(
         }
         Ok(text)
     };
-    for firsts in (0..count).step_by(BATCH).collect::<Vec<_>>().chunks(32) {
-        let texts = firsts.par_iter().map(batch).collect::<Result<Vec<_>>>()?;
-        texts.iter().try_for_each(|text| out.write_all(text))?;
+    let mut ready: Vec<Vec<u8>> = Vec::new();
+    // Each round writes what the last one made, so a last one makes nothing.
+    for firsts in (0..count).step_by(BATCH).collect::<Vec<_>>().chunks(16).chain([&[][..]]) {
+        let mut next = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = firsts.par_iter().map(batch).collect::<Result<_>>());
+            ready.iter().try_for_each(|text| out.write_all(text))
+        })?;
+        ready = next?;
     }
     Ok(())
 }

@@ -20,6 +20,7 @@ mod leaf;
 mod limbs;
 mod parse;
 mod sketch;
+mod sorting;
 mod statements;
 mod turtle;
 mod wood;

@@ -88,7 +88,7 @@ impl Materials {
             None => self.blanks[nth].clone(),
         });
         let samplers = maps.map(|map| self.sampler(gpu, map.map(|map| map.sampler).unwrap_or_default()));
-        let uniform = gpu.buffer(&[numbers(material, alpha)], wgpu::BufferUsages::UNIFORM);
+        let uniform = gpu.buffer(&[numbers(mesh, material, alpha)], wgpu::BufferUsages::UNIFORM);
         let images = views.iter().zip(&samplers);
         let images = images.flat_map(|(view, sampler)| {
             [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]
@@ -124,11 +124,14 @@ impl Materials {
     }
 }
 
-fn numbers(material: &Material, alpha: Alpha) -> Numbers {
+fn numbers(mesh: &Mesh, material: &Material, alpha: Alpha) -> Numbers {
     let rows = |map: Option<&Map>| {
         let mapping = map.map(|map| map.mapping).unwrap_or_default();
         let matrix = glam::Mat3::from(mapping.image_from_uv());
-        [matrix.row(0).extend(mapping.second_uvs.into()), matrix.row(1).extend(0.0)]
+        [
+            matrix.row(0).extend((mapping.second_uvs && !mesh.second_uvs.is_empty()).into()),
+            matrix.row(1).extend(0.0),
+        ]
     };
     Numbers {
         color: material.color,
@@ -155,6 +158,8 @@ fn features(mesh: &Mesh, material: &Material) -> Features {
         layered: material.opacity_map.is_some()
             || material.emission_map.is_some()
             || material.occlusion_map.is_some(),
+        glows: material.emission != Vec3::ZERO,
+        second_uvs: !mesh.second_uvs.is_empty(),
         sheet: material.translucency > 0.0,
         unlit: material.unlit,
         points: mesh.is_cloud(),

@@ -10,7 +10,7 @@ use crate::mesh::{Alpha, Material, Mesh};
 use crate::rig::Pose;
 use crate::scene::{ObjectId, Stage, View};
 use foldhash::HashMap;
-use glam::{Affine3A, Mat4, Vec4};
+use glam::{Affine3A, Mat4, Vec2, Vec4};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -21,7 +21,6 @@ struct Uploaded {
     mesh: Arc<Mesh>,
     rest: wgpu::Buffer,
     uvs: wgpu::Buffer,
-    second_uvs: Option<wgpu::Buffer>,
     colors: wgpu::Buffer,
     indices: wgpu::Buffer,
     /// Neighbouring parts of one material are drawn as one.
@@ -258,7 +257,6 @@ impl Meshes {
             &uploaded.uvs,
             &uploaded.colors,
             tint.map_or(&uploaded.colors, |(_, marks)| marks),
-            uploaded.second_uvs.as_ref().unwrap_or(&uploaded.uvs),
         ];
         (0..).zip(buffers).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
         pass.set_bind_group(1, group, &[]);
@@ -280,7 +278,8 @@ impl Meshes {
             runs.push(Run { indices: indices.start as u32..indices.end as u32, material });
         }
         runs.retain(|run| !run.indices.is_empty());
-        let has_second_uvs = !mesh.second_uvs.is_empty();
+        let both_uvs: Vec<Vec2> =
+            mesh.uvs.iter().zip(&mesh.second_uvs).flat_map(|(&first, &second)| [first, second]).collect();
         Ok(Uploaded {
             mesh: mesh.clone(),
             edges: OnceLock::new(),
@@ -289,8 +288,7 @@ impl Meshes {
             } else {
                 vertex_buffer(gpu, &mesh.positions, &mesh.normals)?
             },
-            uvs: gpu.buffer(&mesh.uvs, BufferUsages::VERTEX),
-            second_uvs: has_second_uvs.then(|| gpu.buffer(&mesh.second_uvs, BufferUsages::VERTEX)),
+            uvs: gpu.buffer(if both_uvs.is_empty() { &mesh.uvs } else { &both_uvs }, BufferUsages::VERTEX),
             colors: gpu.buffer(&mesh.colors, BufferUsages::VERTEX),
             indices: gpu.buffer(&mesh.triangles, BufferUsages::INDEX),
             runs,

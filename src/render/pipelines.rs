@@ -30,6 +30,9 @@ pub struct Features {
     pub remapped: bool,
     /// It has a map of opacity, emission or occlusion.
     pub layered: bool,
+    pub glows: bool,
+    /// Each vertex has two UVs, one after the other.
+    pub second_uvs: bool,
     pub tinted: bool,
     pub sheet: bool,
     /// It has a normal map or a finish map.
@@ -160,6 +163,7 @@ impl Pipelines {
                     ("blended", blended),
                     ("remapped", features.remapped),
                     ("layered", features.layered),
+                    ("glows", features.glows),
                     ("tinted", tinted),
                     ("sheet", features.sheet),
                     ("detailed", features.detailed),
@@ -183,16 +187,14 @@ impl Pipelines {
                     ..single(VertexFormat::Float32x3, 1)[0]
                 },
             ],
-            single(VertexFormat::Float32x2, 2),
+            single(if features.second_uvs { VertexFormat::Float32x4 } else { VertexFormat::Float32x2 }, 2),
         );
         let (color, tint) = (single(VertexFormat::Unorm8x4, 3), single(VertexFormat::Unorm8x4, 4));
-        let second_uv = single(VertexFormat::Float32x2, 5);
         let buffers = [
             (&shape[..], if points { 12 } else { 24 }, true),
-            (&uv, 8, mapped),
+            (&uv, uv[0].format.size(), mapped),
             (&color, 4, colored),
             (&tint, 4, tinted),
-            (&second_uv, 8, mapped && features.remapped),
         ]
         .map(|(attributes, stride, present)| {
             Some(wgpu::VertexBufferLayout {

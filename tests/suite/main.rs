@@ -24,6 +24,7 @@ mod properties;
 mod saving;
 mod skins;
 mod support;
+mod textures;
 mod trial;
 mod twins;
 #[cfg(target_os = "linux")]

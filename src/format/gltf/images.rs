@@ -1,6 +1,7 @@
 //! A glTF's images: which of them its materials use, and taking those along.
 
-use super::document::{Container, Document, Resource, from_base64, index, list, members, take};
+use super::container::{Container, Resource, from_base64};
+use super::document::{Document, index, list, members, take};
 use crate::Result;
 use crate::format::links::Relinker;
 use crate::mesh::Texture;

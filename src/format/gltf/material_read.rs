@@ -1,6 +1,7 @@
 //! From a glTF's materials to withy's.
 
-use super::document::{Document, Resource, float, floats, from_base64, index};
+use super::container::{Resource, from_base64};
+use super::document::{Document, float, floats, index};
 use super::images::sources;
 use super::placed::Placed;
 use crate::format::companions::{Companions, ImageFile};

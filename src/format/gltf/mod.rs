@@ -7,6 +7,7 @@ mod accessor;
 mod armature;
 mod bones;
 mod compression;
+mod container;
 mod document;
 mod extras;
 mod fresh;

@@ -5,6 +5,7 @@
 //! each group and drop the unused ones, and a save could then no longer change the source in place.
 
 mod block;
+mod libraries;
 mod maps;
 mod mtl;
 mod mtl_write;

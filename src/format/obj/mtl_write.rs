@@ -1,7 +1,7 @@
 //! Writing a material library.
 
+use super::libraries::WRITTEN_BY_WITHY;
 use super::maps::flipped_mapping;
-use super::mtl::WRITTEN_BY_WITHY;
 use crate::Result;
 use crate::format::baker::Baker;
 use crate::format::export::{Piece, mean_vertex_color};

@@ -1,7 +1,7 @@
 //! Writing an OBJ source again, with only what moved changed.
 
+use super::libraries::is_library;
 use super::maps::MapStatement;
-use super::mtl::is_library;
 use super::read::vertices_by_normal;
 use super::statements::{corner, index, statements};
 use crate::Result;

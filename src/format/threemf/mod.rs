@@ -2,6 +2,7 @@
 //! sets and the names and roles that slicers keep beside the model.
 
 mod build;
+mod join;
 mod model;
 mod package;
 mod properties;
