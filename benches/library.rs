@@ -76,6 +76,7 @@ fn edits() -> withy::Result<()> {
         withy::plant::species("oak").expect("a built-in species").with("foliage", 2.3).with("triangles", 2e6);
     let oak = Arc::new(withy::plant::grow(&oak)?.rig);
     drag(&format!("Dragging a bough of an oak of {} triangles, CPU", oak.mesh.triangles.len()), &oak, 1);
+    row("Hiding its leaves", milliseconds(9, |_| oak.without(|name| name == "leaves")), "ms");
 
     let mut editor = Editor::new(creature, None, Vec2::new(1000.0, 720.0));
     let mut edit = |run: usize| {

@@ -133,7 +133,7 @@ pub fn write_lines(
     rest: impl Fn(&mut Vec<u8>, usize) -> std::io::Result<()> + Sync,
 ) -> Result<()> {
     const BATCH: usize = 4096;
-    let batch = |&first: &usize| {
+    let batch = |&first: &usize| -> Result<Vec<u8>> {
         let mut text = Vec::new();
         for nth in first..count.min(first + BATCH) {
             text.extend(start.as_bytes());
@@ -142,6 +142,9 @@ pub fn write_lines(
         }
         Ok(text)
     };
+    if count <= BATCH {
+        return Ok(out.write_all(&batch(&0)?)?);
+    }
     let mut ready: Vec<Vec<u8>> = Vec::new();
     // Each round writes what the last one made, so a last one makes nothing.
     for firsts in (0..count).step_by(BATCH).collect::<Vec<_>>().chunks(16).chain([&[][..]]) {
