@@ -32,6 +32,11 @@ impl<'a> Relinker<'a> {
         self.link(reference, |bytes| Texture::media_type(bytes).is_some())
     }
 
+    /// Whether the source has a companion by this reference.
+    pub fn has(&self, reference: &str) -> bool {
+        self.companions.contains_key(reference)
+    }
+
     /// The new reference to a buffer.
     pub fn buffer(&mut self, reference: &str) -> String {
         self.link(reference, |_| true)
@@ -66,7 +71,8 @@ pub fn is_local(reference: &str) -> bool {
 
 /// A reference as it is if that is local, and else its file's name.
 pub fn harmless(reference: &str) -> &str {
-    if is_local(reference) { reference } else { file_name(reference) }
+    // A statement may name several files.
+    if reference.split_whitespace().all(is_local) { reference } else { file_name(reference) }
 }
 
 /// A source that names no path of this machine, for a project: its bytes, and all else of it.

@@ -28,7 +28,7 @@ pub(crate) use text::{listed, plain_name};
 
 use crate::Result;
 use crate::error::bail;
-use crate::mesh::Mesh;
+use crate::mesh::{Bounds, Mesh};
 use crate::rig::Rig;
 use crate::scene::{Body, Camera, Extra, Format, Model, Object, Source, Stage};
 use companions::Companions;
@@ -137,6 +137,11 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
     if !(1e-12..=1e12).contains(&rig.bounds().size()) {
         bail!("its size of {:e} units is not between 1e-12 and 1e12", rig.bounds().size());
     }
+    if let Some(name) = blurred_part(&rig) {
+        companions.warn(format!(
+            "{name:?} is so far from the other parts that it loses detail; a file of its own keeps that"
+        ));
+    }
     Ok(Model {
         name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         rig: Arc::new(rig),
@@ -156,6 +161,19 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
         },
         warnings: companions.warnings,
     })
+}
+
+/// A part whose detail a float cannot hold. One origin serves a whole file, so it cannot be near them all.
+fn blurred_part(rig: &Rig) -> Option<&str> {
+    const FAR: f32 = 1e4;
+    const VISIBLE_ROUNDING: f32 = 1e-3;
+    let reach = |bounds: Bounds| bounds.min.abs().max(bounds.max.abs()).max_element();
+    let mut parts = rig.mesh.shown_parts().filter(|_| reach(rig.bounds()) > FAR && rig.mesh.parts.len() > 1);
+    let blurred = parts.find(|part| {
+        let bounds = rig.mesh.bounds_of(rig.mesh.triangles[part.triangles.clone()].as_flattened());
+        reach(bounds) > FAR && reach(bounds) * f32::EPSILON > VISIBLE_ROUNDING * bounds.size()
+    });
+    blurred.map(|part| part.name.as_str())
 }
 
 /// Positions as floats, and the origin that was taken off them to keep their detail.

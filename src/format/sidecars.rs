@@ -16,8 +16,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Starts the comment that lists one file.
+/// Start the comments that list a file: one that this save made, and one that it found there.
 const MADE: &str = "withy made ";
+const USES: &str = "withy uses ";
 /// The list is looked for in this much of a model.
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
@@ -32,7 +33,8 @@ pub struct Sidecars<'a> {
     /// For each name that was asked for, how many like it have been tried.
     tries: HashMap<String, usize>,
     textures: HashMap<*const Texture, (Arc<Texture>, String)>,
-    made: Vec<(String, u32)>,
+    /// Each with its checksum, if it is withy's own.
+    listed: Vec<(String, Option<u32>)>,
     to_write: Vec<(PathBuf, Vec<u8>)>,
 }
 
@@ -45,7 +47,7 @@ impl<'a> Sidecars<'a> {
             used: HashSet::from_iter([file_name(&out.to_string_lossy()).to_lowercase()]),
             tries: HashMap::default(),
             textures: HashMap::default(),
-            made: Vec::new(),
+            listed: Vec::new(),
             to_write: Vec::new(),
         };
         sidecars.earlier = sidecars.replaceable();
@@ -59,24 +61,30 @@ impl<'a> Sidecars<'a> {
 
     /// Makes `bytes` available under `reference` or a name like it, and returns the reference to write.
     pub fn put(&mut self, reference: &str, bytes: &[u8]) -> String {
-        let folder = folder_of(self.out);
-        let holds = |name: &str| {
-            let path = folder.join(name);
-            path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
-                && std::fs::read(path).is_ok_and(|found| found == bytes)
+        let name = match self.is_in_place(reference, bytes) {
+            true => reference.to_owned(),
+            false => self.free_name(file_name(reference), bytes),
         };
-        let is_in_place =
-            is_local(reference) && holds(reference) && self.used.insert(reference.to_lowercase());
-        let name =
-            if is_in_place { reference.to_owned() } else { self.free_name(file_name(reference), holds) };
+        self.used.insert(name.to_lowercase());
         let checksum = crc32fast::hash(bytes);
-        let is_there = is_in_place || holds(&name);
+        let is_there = self.holds(&name, bytes);
         if !is_there {
-            self.to_write.push((folder.join(&name), bytes.to_vec()));
+            self.to_write.push((folder_of(self.out).join(&name), bytes.to_vec()));
         }
-        if !is_there || self.earlier.get(&name) == Some(&checksum) {
-            self.made.push((name.clone(), checksum));
+        let is_own = !is_there || self.earlier.get(&name) == Some(&checksum);
+        self.listed.push((name.clone(), is_own.then_some(checksum)));
+        name
+    }
+
+    /// The same for a source's companion. While that can keep its name, the source needs no list and stays as it is.
+    pub fn carry(&mut self, reference: &str, bytes: &[u8]) -> String {
+        let name = file_name(reference);
+        let is_taken = folder_of(self.out).join(name).symlink_metadata().is_ok() && !self.holds(name, bytes);
+        if is_taken && !self.is_in_place(reference, bytes) {
+            return self.put(&format!("{}-{name}", self.stem()), bytes);
         }
+        let name = self.put(reference, bytes);
+        self.listed.pop();
         name
     }
 
@@ -93,8 +101,11 @@ impl<'a> Sidecars<'a> {
     }
 
     /// Lists the files so far as comments, which start with `mark`.
-    pub fn write_list(&self, mark: &str, out: &mut impl Write) -> std::io::Result<()> {
-        self.made.iter().try_for_each(|(name, checksum)| writeln!(out, "{mark} {MADE}{name} {checksum:08x}"))
+    pub fn write_list(&self, mark: &str, newline: &str, out: &mut impl Write) -> std::io::Result<()> {
+        self.listed.iter().try_for_each(|(name, checksum)| match checksum {
+            Some(checksum) => write!(out, "{mark} {MADE}{name} {checksum:08x}{newline}"),
+            None => write!(out, "{mark} {USES}{name}{newline}"),
+        })
     }
 
     /// Writes the files and then gives `model` its name. If that fails, the folder is as it was.
@@ -128,8 +139,18 @@ impl<'a> Sidecars<'a> {
         saved
     }
 
-    /// The first name like `wish` that nothing has, or whose file may be replaced or already `holds` the bytes.
-    fn free_name(&mut self, wish: &str, holds: impl Fn(&str) -> bool) -> String {
+    fn holds(&self, name: &str, bytes: &[u8]) -> bool {
+        let path = folder_of(self.out).join(name);
+        path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
+            && std::fs::read(path).is_ok_and(|found| found == bytes)
+    }
+
+    fn is_in_place(&self, reference: &str, bytes: &[u8]) -> bool {
+        is_local(reference) && !self.used.contains(&reference.to_lowercase()) && self.holds(reference, bytes)
+    }
+
+    /// The first name like `wish` that nothing has, or whose file may be replaced or already holds `bytes`.
+    fn free_name(&mut self, wish: &str, bytes: &[u8]) -> String {
         let (stem, extension) = wish.rsplit_once('.').unwrap_or((wish, "bin"));
         loop {
             let tries = self.tries.entry(wish.to_owned()).or_default();
@@ -137,15 +158,16 @@ impl<'a> Sidecars<'a> {
             let number = if *tries > 1 { format!("-{tries}") } else { String::new() };
             let name = format!("{}{number}.{}", plain_name(stem), plain_name(extension));
             let is_free = || folder_of(self.out).join(&name).symlink_metadata().is_err();
-            if !self.used.contains(&name.to_lowercase()) && (is_free() || holds(&name) || self.is_own(&name))
+            if !self.used.contains(&name.to_lowercase())
+                && (is_free() || self.holds(&name, bytes) || self.is_own(&name))
             {
-                self.used.insert(name.to_lowercase());
                 return name;
             }
         }
     }
 
-    /// Whether the last save made this file, and nobody has changed it, locked it or opened it since.
+    /// Whether the last save made this file, and nobody has changed it or locked it since, or opened it but
+    /// through the model that is being replaced.
     fn is_own(&self, name: &str) -> bool {
         let path = folder_of(self.out).join(name);
         let is_plain =
@@ -153,14 +175,15 @@ impl<'a> Sidecars<'a> {
         let is_unchanged =
             |&checksum: &u32| std::fs::read(&path).is_ok_and(|bytes| crc32fast::hash(&bytes) == checksum);
         self.earlier.get(name).is_some_and(|checksum| is_plain() && is_unchanged(checksum))
-            && !self.scene.was_read_from(&path)
+            && (!self.scene.was_read_from(&path) || self.scene.was_read_from(self.out))
     }
 
     /// What the last save made, less what a copy of it or a model that was saved from it still needs. Those have
     /// its list too, so in turn only the files that are named after this model count as its own.
     fn replaceable(&self) -> HashMap<String, u32> {
         let stem = self.stem();
-        let mut own = read_list(self.out);
+        let mut own: HashMap<String, u32> =
+            read_list(self.out).into_iter().filter_map(|(name, checksum)| Some((name, checksum?))).collect();
         own.retain(|name, _| {
             name.strip_prefix(&stem).is_some_and(|rest| rest.starts_with(['.', '-']))
                 && file_name(name) == name
@@ -182,8 +205,8 @@ impl<'a> Sidecars<'a> {
     }
 }
 
-/// The checksums in a model's header, by the files' names.
-fn read_list(model: &Path) -> HashMap<String, u32> {
+/// The files in a model's header, with the checksums of those that it made.
+fn read_list(model: &Path) -> HashMap<String, Option<u32>> {
     let Some(file) = model.is_file().then(|| File::open(model).ok()).flatten() else {
         return HashMap::default();
     };
@@ -191,8 +214,11 @@ fn read_list(model: &Path) -> HashMap<String, u32> {
     let header = lines
         .take_while(|line| ["#", "ply", "format", "comment"].iter().any(|start| line.starts_with(start)));
     let entry = |line: String| {
+        if let Some((_, name)) = line.split_once(USES) {
+            return Some((name.to_owned(), None));
+        }
         let (name, checksum) = line.split_once(MADE)?.1.split_once(' ')?;
-        Some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()?))
+        Some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()))
     };
     header.filter_map(entry).collect()
 }

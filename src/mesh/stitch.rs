@@ -16,6 +16,22 @@ pub struct Stitched {
     pub numbers: Vec<u32>,
     /// Their points.
     pub triangles: Vec<[u32; 3]>,
+    /// How many edges have one face.
+    open_edges: usize,
+}
+
+impl Stitched {
+    /// Whether its faces look inward. A surface with more than a few small holes has no inside to tell by.
+    pub fn is_inside_out(&self, mesh: &Mesh) -> bool {
+        const TRIANGLES_AN_OPEN_EDGE: usize = 100;
+        let Some(&first) = self.points.first() else { return false };
+        let from_first = |point: u32| {
+            (mesh.positions[self.points[point as usize] as usize] - mesh.positions[first as usize]).as_dvec3()
+        };
+        let volume = |&[a, b, c]: &[u32; 3]| from_first(a).dot(from_first(b).cross(from_first(c)));
+        self.open_edges * TRIANGLES_AN_OPEN_EDGE <= self.triangles.len()
+            && self.triangles.iter().map(volume).sum::<f64>() < 0.0
+    }
 }
 
 /// A triangle's edge from one corner to the next. Corners are counted through the stitched triangles.
@@ -66,9 +82,10 @@ impl<'a> Stitcher<'a> {
         let mut join = |a: HalfEdge, b: HalfEdge| {
             (0..2).for_each(|end| unite(&mut fan_of, a.corners()[end], b.corners()[end]))
         };
+        let mut open_edges = 0;
         for together in edges.chunk_by_mut(|a, b| a.ends == b.ends) {
             match *together {
-                [_] => {}
+                [_] => open_edges += 1,
                 [a, b] => join(a, b),
                 _ => self.pair_many(together, &vertices, &mut join),
             }
@@ -83,6 +100,7 @@ impl<'a> Stitcher<'a> {
         Stitched {
             points: fans.iter().map(|&corner| vertices[corner as usize]).collect(),
             numbers,
+            open_edges,
             triangles: fan_of.as_chunks().0.iter().map(|&fans| corners(&point_of, fans)).collect(),
         }
     }

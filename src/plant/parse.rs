@@ -15,7 +15,9 @@ use std::collections::BTreeMap;
 const DEFAULTS: &str = include_str!("defaults.txt");
 const MAX_CHARACTERS: usize = 100_000;
 /// The textbook calls the steps `n`.
-const STEP_NAMES: [&str; 4] = ["steps", "iterations", "n", "generations"];
+const STEP_NAMES: [&str; 3] = ["steps", "iterations", "n"];
+/// These mean the steps too, in whatever case, in a grammar that has no other use for them.
+const OTHER_STEP_NAMES: [&str; 3] = ["iterations", "n", "generations"];
 impl Grammar {
     /// Reads a grammar. `settings` take the place of the values that it gives its parameters.
     pub fn parse(text: &str, settings: &BTreeMap<String, f64>) -> Result<Self> {
@@ -39,19 +41,23 @@ impl Grammar {
         let mut scope = Scope::new(&grammar.params);
         grammar.axiom = word(&mut axiom, &mut scope)?;
         axiom.finish()?;
-        let steps = STEP_NAMES
-            .into_iter()
-            .find(|&name| own.iter().any(|own| own == name) || settings.contains_key(name));
+        let added = grammar.params.0[built_in..].iter().map(|param| &param.name);
+        let mut unused = named_once(&text, added.filter(|name| !STEP_NAMES.contains(&name.as_str())));
+        let is_set = |name: &&str| own.iter().any(|own| own == name) || settings.contains_key(*name);
+        let steps = STEP_NAMES.into_iter().find(is_set).map(String::from).or_else(|| {
+            let place =
+                unused.iter().position(|name| OTHER_STEP_NAMES.contains(&name.to_lowercase().as_str()))?;
+            Some(unused.remove(place))
+        });
         let share = if reads_age || scope.reads_age { 1.0 } else { grammar.params.exact("age") };
-        grammar.steps =
-            (grammar.params.exact(steps.unwrap_or("steps")) * share).round().clamp(0.0, 3000.0) as usize;
+        grammar.steps = (grammar.params.exact(steps.as_deref().unwrap_or("steps")) * share)
+            .round()
+            .clamp(0.0, 3000.0) as usize;
         // As in the textbook, a rule with a context counts before one with none.
         grammar
             .rules
             .values_mut()
             .for_each(|rules| rules.sort_by_key(|rule| rule.left.is_empty() && rule.right.is_empty()));
-        let added = grammar.params.0[built_in..].iter().map(|param| &param.name);
-        let unused = named_once(&text, added.filter(|name| !STEP_NAMES.contains(&name.as_str())));
         Ok(Self { text, unused, ..grammar })
     }
 

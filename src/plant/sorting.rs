@@ -100,6 +100,9 @@ impl Grammar {
                             sorted.reads_age |= reads_age;
                         }
                         (Err(_), _) if ALPHABET_NAMES.contains(&name.to_lowercase().as_str()) => {}
+                        (Err(_), _) if name.eq_ignore_ascii_case("ignore") => {
+                            self.ignored.extend(&listed.text[listed.at..])
+                        }
                         (Err(_), _) if name == "draw" => self
                             .drawing
                             .extend(listed.text[listed.at..].iter().filter(|c| c.is_alphanumeric())),

@@ -76,7 +76,7 @@ fn comment_end(text: &[char], at: usize, last: char) -> Result<usize> {
         },
         // Anywhere else these are two rolls.
         ['/', '/', ..] if at == 0 || text[at - 1] == '\n' => Ok(line_end()),
-        ['#', '(', ..] if last != '\n' => {
+        ['#', '(', ..] if last != '\n' && is_in_word(text, at) => {
             Err(blame(text, at, "withy has no symbol `#`; `!(w)` sets a width, and `# ` starts a comment"))
         }
         // After `=`, a `#` starts a colour.
@@ -92,6 +92,14 @@ fn comment_end(text: &[char], at: usize, last: char) -> Result<usize> {
         ['#', ..] => Ok(line_end()),
         _ => Ok(at),
     }
+}
+
+/// Whether the `#(` at `at` touches a symbol on either side, as the textbook's width does and a comment does not.
+fn is_in_word(text: &[char], at: usize) -> bool {
+    let rest = text[at..].split(|&c| c == '\n').next().unwrap_or_default();
+    let after = rest.iter().position(|&c| c == ')').and_then(|close| rest.get(close + 1));
+    let is_symbol = |c: &char| c.is_alphabetic() || "[]".contains(*c);
+    is_symbol(&text[at - 1]) || after.is_some_and(is_symbol)
 }
 
 pub fn statements(text: &[char]) -> Result<Vec<Statement<'_>>> {
@@ -238,11 +246,14 @@ fn equals_sign(cursor: &Cursor) -> Option<usize> {
     rest.peek().filter(|sign| ['=', ':'].contains(sign)).map(|_| rest.at)
 }
 
-/// The name before `=` or `:`, and what follows. After the names that Fractint has, a blank will do.
+/// The name before `=` or `:`, and what follows. After `axiom` or `angle` at the start of a line,
+/// a blank will do.
 fn heading<'a>(cursor: &Cursor<'a>) -> Option<(String, Cursor<'a>)> {
     let mut rest = cursor.clone();
     let name = own_name(rest.name()?);
-    let needs_no_sign = ["axiom", "angle", "iterations"].contains(&name.as_str()) && rest.peek().is_some();
+    let is_indented = cursor.text.get(cursor.at).is_some_and(|c| c.is_whitespace());
+    let starts_line = !is_indented && (cursor.at == 0 || cursor.text[cursor.at - 1] == '\n');
+    let needs_no_sign = starts_line && ["axiom", "angle"].contains(&name.as_str()) && rest.peek().is_some();
     (rest.eat("=") || rest.eat(":") || needs_no_sign).then(|| {
         rest.peek();
         (name, rest)
@@ -253,7 +264,7 @@ fn own_name(name: String) -> String {
     match name.to_lowercase().as_str() {
         "axiom" | "ω" => "axiom".into(),
         "δ" | "angle" => "angle".into(),
-        known @ ("steps" | "iterations" | "generations" | "ignore") => known.into(),
+        "steps" => "steps".into(),
         _ => name,
     }
 }

@@ -115,6 +115,8 @@ impl From<&str> for Extra {
 pub struct Body {
     /// The build item that it belongs to. A slicer moves each item as one.
     pub item: usize,
+    /// May be empty.
+    pub name: String,
     /// The names of its parts.
     pub parts: Vec<String>,
 }

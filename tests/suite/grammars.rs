@@ -133,6 +133,8 @@ fn grammars_read_as_books_and_web_pages_print_them() {
     assert_eq!(word("#define r 0.5 /* shrink */\nω : A(8)\np1 : A(l) : * → A(l*r)", 2, 0), "A(2)");
     assert_eq!(word("axiom: A(1)\nA(x)=A(x+1)", 2, 0), "A(3)");
     // Those names are still free for parameters.
+    let own_names = "generations = 2 #(was 4)\nIterations = 3\nIgnore = 4\naxiom: A\nA -> F(generations, Iterations, Ignore +\n  angle * 0)A";
+    assert_eq!(read(own_names).0, "F(2,3,4)".repeat(5) + "A");
     assert_eq!(word("start = 2\nw = 3\nrules = 4\nF = 5\naxiom: F(start, w, rules, F)", 0, 0), "F(2,3,4,5)");
 }
 

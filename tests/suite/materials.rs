@@ -363,3 +363,23 @@ fn a_loss_of_morph_targets_is_called_that() {
     );
     assert_eq!(desk.run("m.gltf -o a.glb"), "");
 }
+
+#[test]
+fn each_library_has_its_own_images_and_takes_all_of_them_along() {
+    let desk = Desk::new();
+    desk.put("a/m.mtl", "newmtl a\nmap_Kd skin.png\nrefl -type cube_top x.png\nrefl -type cube_left y.png")
+        .put("b/m.mtl", "newmtl b\nmap_Kd skin.png");
+    desk.put("a/skin.png", png(&[RED]))
+        .put("b/skin.png", png(&[BLUE]))
+        .put("a/x.png", png(&[GREEN]))
+        .put("a/y.png", png(&[WHITE]));
+    desk.put("m.obj", format!("mtllib a/m.mtl b/m.mtl\n{TRIANGLE}usemtl b\nf 3/1 2/1 1/1\n"))
+        .put("out/keep", "")
+        .run("m.obj -o m.withy");
+    for source in ["m.obj", "m.withy"] {
+        desk.run(&format!("{source} -o out/m.obj"));
+        let model = desk.load("out/m.obj");
+        assert_eq!(corner_colors(model.mesh()), [[RED; 3], [BLUE; 3]]);
+        assert_eq!((model.source.companions.len(), model.warnings), (6, vec![]));
+    }
+}

@@ -157,6 +157,15 @@ fn cubes_that_touch_stay_two_manifolds_whatever_they_were_read_from() {
 }
 
 #[test]
+fn a_3mf_turns_a_solid_right_side_out_and_leaves_a_sheet_as_it_is() {
+    let desk = Desk::new();
+    desk.put("sheet.obj", "v 0 -1 0\nv 0 -1 1\nv 1 -1 0\nf 1 2 3\n").run("sheet.obj -o a.3mf");
+    assert_eq!(desk.load("a.3mf").mesh().normals[0], Vec3::Z);
+    desk.put("inward.obj", box_obj([0.0; 3], [-0.01, 0.01, 0.01])).run("inward.obj -o a.3mf");
+    assert!((desk.load("a.3mf").mesh().area_and_volume().1 - 1000.0).abs() < 1e-2);
+}
+
+#[test]
 fn a_broken_3mf_or_a_bomb_is_refused_with_its_cause() {
     let whole =
         model_xml("", &format!(r#"<object id="1">{TETRAHEDRON}</object>"#), r#"<item objectid="1"/>"#);

@@ -161,3 +161,18 @@ fn several_parts_are_selected_and_shown_alone() {
     hands.press_key(Command::Delete);
     assert_eq!(shown(hands.stage()), [NAMES[1]]);
 }
+
+#[test]
+fn a_hidden_parts_data_does_not_stay_in_a_view_that_it_shared() {
+    let desk = Desk::new();
+    let mesh =
+        |attributes: serde_json::Value| serde_json::json!({ "primitives": [{ "attributes": attributes }] });
+    desk.put("m.gltf", square_gltf(serde_json::json!({
+        "scenes": [{ "nodes": [0, 1] }],
+        "nodes": [{ "mesh": 0, "name": "kept" }, { "mesh": 1, "name": "gone" }],
+        "meshes": [mesh(serde_json::json!({ "POSITION": 0 })), mesh(serde_json::json!({ "POSITION": 0, "TEXCOORD_0": 1 }))],
+    })));
+    desk.run("m.gltf --hide gone -o a.glb");
+    assert_eq!(desk.gltf_json("a.glb")["buffers"][0]["byteLength"], 72);
+    assert_eq!(desk.load("a.glb").mesh().area_and_volume().0, 1.0);
+}

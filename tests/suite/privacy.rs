@@ -38,6 +38,10 @@ fn a_file_that_is_no_image_goes_into_no_save() {
             ("m.gltf", square_gltf(json!({ "images": [{ "uri": reference }] }))),
             ("m.obj", format!("mtllib m.mtl\n{TRIANGLE}")),
             ("m.obj", format!("mtllib {reference}\n{TRIANGLE}")),
+            (
+                "m.obj",
+                format!("mtllib gone.mtl /home/private/gone.mtl\n{}", TRIANGLE.replace("usemtl a", "")),
+            ),
             ("m.ply", textured_ply(reference)),
         ];
         for (name, text) in models {

@@ -247,3 +247,64 @@ fn a_repeated_save_replaces_its_own_files_and_none_of_the_users() {
     desk.run("-o copy.obj");
     assert!(desk.load("tree.obj").warnings.is_empty());
 }
+
+#[test]
+fn a_source_that_keeps_changing_or_is_written_over_piles_up_no_libraries() {
+    let desk = Desk::new();
+    desk.put("in/m.obj", format!("mtllib m.mtl\no a\n{TRIANGLE}o b\nf 3 2 1\n")).put("out/keep", "");
+    for red in 1..5 {
+        desk.put("in/m.mtl", format!("newmtl a\nKd 0.{red} 0 0")).run("in/m.obj -o out/k.obj");
+    }
+    assert_eq!(desk.list("out"), ["k-m.mtl", "k.obj", "keep", "m.mtl"]);
+    assert_eq!(corner_colors(desk.load("out/k.obj").mesh())[0][0], [102, 0, 0, 255]);
+    desk.run("out/k.obj --hide b --overwrite -o out/k.obj");
+    assert_eq!(desk.list("out"), ["k.mtl", "k.obj", "keep", "m.mtl"]);
+}
+
+#[test]
+fn a_texture_that_two_saves_share_outlasts_either() {
+    let desk = Desk::new();
+    desk.put("in/m.obj", TRIANGLE.replace("usemtl a", "usemtl texture"))
+        .put("in/m.mtl", "newmtl texture\nmap_Kd a.png");
+    desk.put("in/a.png", png(&[RED])).run("in/m.obj -o in/m.glb");
+    desk.run("in/m.glb -o t.obj");
+    desk.run("in/m.glb -o t.ply");
+    desk.put("in/a.png", png(&[BLUE])).run("in/m.obj -o in/m.glb");
+    desk.run("in/m.glb -o t.obj");
+    assert_eq!(["t.ply", "t.obj"].map(|name| corner_colors(desk.load(name).mesh())[0][0]), [RED, BLUE]);
+}
+
+#[test]
+fn whole_numbers_in_a_ply_make_room_for_a_moved_vertex() {
+    let desk = Desk::new();
+    let header = "element vertex 3\nproperty short x\nproperty short y\nproperty short z\nelement face 1\nproperty list uchar uchar vertex_indices\nend_header\n";
+    let corners: [i16; 9] = [0, 0, 0, 13, 0, 0, 4, 10, 0];
+    desk.put("text.ply", format!("ply\nformat ascii 1.0\n{header}0 0 0\n13 0 0\n4 10 0\n3 0 1 2\n"));
+    desk.put(
+        "binary.ply",
+        [
+            format!("ply\nformat binary_little_endian 1.0\n{header}").as_bytes(),
+            bytemuck::cast_slice(&corners),
+            &[3, 0, 1, 2],
+        ]
+        .concat(),
+    );
+    for source in ["text.ply", "binary.ply"] {
+        for height in [1.0, 40_000.0] {
+            desk.run(&format!("{source} --height {height} -o a.ply"));
+            assert_near(extent(&desk, "a.ply") / height, [1.3, 1.0, 0.0], 1e-6);
+        }
+        desk.run(&format!("{source} -o a.ply"));
+        assert_eq!(desk.read("a.ply"), desk.read(source));
+    }
+}
+
+#[test]
+fn a_part_that_is_too_far_from_the_others_for_its_detail_is_named() {
+    let desk = Desk::new();
+    desk.put(
+        "m.obj",
+        format!("o near\n{}o far\n{}", box_obj([0.0; 3], [1.0; 3]), box_obj([5e6; 3], [1.0; 3])),
+    );
+    assert_says(&desk.run("info m.obj"), "\"far\" is so far");
+}

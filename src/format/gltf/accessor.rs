@@ -37,13 +37,8 @@ impl Document {
         let read = || {
             let (accessor, count) = (self.item("accessors", reference)?, self.count(reference)?);
             check_count(count, "elements")?;
-            let width = match accessor["type"].as_str() {
-                Some("SCALAR") => 1,
-                Some("VEC2") => 2,
-                Some("VEC3") => 3,
-                Some("VEC4") => 4,
-                Some("MAT4") => 16,
-                _ => bail!("its type {} does not suit its use", accessor["type"]),
+            let Some(width) = width_of(accessor) else {
+                bail!("its type {} does not suit its use", accessor["type"])
             };
             let mut elements = match accessor.get("bufferView") {
                 Some(_) => self.decode(accessor, accessor, width, count, convert)?,
@@ -97,6 +92,43 @@ impl Document {
         }
     }
 
+    /// Copies an accessor's elements into a new view, if they are plain ones.
+    pub fn separate(&mut self, number: usize) -> Result<()> {
+        let accessor = &self.json["accessors"][number];
+        let component = match index(&accessor["componentType"]) {
+            Some(5120 | 5121) => 1,
+            Some(5122 | 5123) => 2,
+            _ => 4,
+        };
+        let Some((width, view)) = width_of(accessor).zip(accessor.get("bufferView")) else { return Ok(()) };
+        let size = width * component;
+        let (bytes, stride) = self.view(view)?;
+        let elements = bytes
+            .get(index(&accessor["byteOffset"]).unwrap_or(0)..)
+            .unwrap_or_default()
+            .chunks(stride.unwrap_or(size));
+        let new_stride = stride.map(|_| size.next_multiple_of(4));
+        let mut own = Vec::new();
+        for element in elements.take(index(&accessor["count"]).unwrap_or(0)) {
+            own.extend(
+                element
+                    .iter()
+                    .copied()
+                    .take(size)
+                    .chain(std::iter::repeat(0))
+                    .take(new_stride.unwrap_or(size)),
+            );
+        }
+        let target = index(&self.item("bufferViews", view)?["target"]).map(|target| target as u32);
+        let view = self.push_view(own, target);
+        new_stride
+            .into_iter()
+            .for_each(|stride| self.json["bufferViews"][view]["byteStride"] = stride.into());
+        self.json["accessors"][number]["bufferView"] = view.into();
+        self.json["accessors"][number]["byteOffset"] = 0.into();
+        Ok(())
+    }
+
     /// Adds `elements` as an accessor of this component type and shape.
     pub fn push_accessor<T: Pod>(
         &mut self,
@@ -121,6 +153,12 @@ impl Document {
         self.json["accessors"][accessor]["max"] = json!(bounds.max);
         accessor
     }
+}
+
+/// The components of each element.
+fn width_of(accessor: &Value) -> Option<usize> {
+    let widths = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+    widths.into_iter().find(|(name, _)| accessor["type"] == *name).map(|(_, width)| width)
 }
 
 struct Strided<'a, T> {

@@ -202,10 +202,27 @@ impl Document {
         node
     }
 
+    /// A vendor's extension may name accessors and views by their numbers, which must then stay as they are.
+    fn knows_all_references(&self) -> bool {
+        let mut used = list(&self.json["extensionsUsed"]).iter().filter_map(Value::as_str);
+        used.all(|name| name.starts_with("KHR_") || UNDERSTOOD.iter().any(|known| name.starts_with(known)))
+    }
+
+    /// Gives each accessor that is in use a view of its own, so that no other's data goes along with it.
+    pub fn separate_accessors(&mut self) -> Result<()> {
+        if self.knows_all_references() {
+            self.keep_used("accessors", accessor_references);
+            (0..list(&self.json["accessors"]).len()).try_for_each(|accessor| self.separate(accessor))?;
+        }
+        Ok(())
+    }
+
     /// Writes one self-contained file, without the data that nothing uses any more.
     pub fn pack(mut self, binary: bool, out: &mut impl Write) -> Result<()> {
-        self.keep_used("accessors", accessor_references);
-        self.keep_used("bufferViews", view_references);
+        if self.knows_all_references() {
+            self.keep_used("accessors", accessor_references);
+            self.keep_used("bufferViews", view_references);
+        }
         let mut data = Vec::new();
         for at in 0..list(&self.json["bufferViews"]).len() {
             let start = data.len();

@@ -41,9 +41,11 @@ fn material_references(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
 }
 
 impl Document {
-    /// The images that the materials of its meshes use, whether withy shows them or not.
+    /// The images that the materials of its nodes use, whether withy shows them or not.
     pub fn used_images(&self) -> BTreeSet<usize> {
-        let primitives = list(&self.json["meshes"]).iter().flat_map(|mesh| list(&mesh["primitives"]));
+        let meshes: BTreeSet<usize> =
+            list(&self.json["nodes"]).iter().filter_map(|node| index(&node["mesh"])).collect();
+        let primitives = meshes.into_iter().flat_map(|mesh| list(&self.json["meshes"][mesh]["primitives"]));
         let holders = primitives.flat_map(|own| {
             list(&own["extensions"]["KHR_materials_variants"]["mappings"]).iter().chain([own])
         });

@@ -57,7 +57,7 @@ impl Writer<'_> {
         }
         self.remove_meshes(left_out.iter().map(|(placed, _)| placed.node).collect());
         self.document.drop_unused_meshes();
-        Ok(())
+        if left_out.is_empty() { Ok(()) } else { self.document.separate_accessors() }
     }
 
     /// Puts the scene under one more node, if it has to be turned, scaled or moved.

@@ -14,7 +14,7 @@ use glam::Vec3;
 /// The first line of a library whose `Kd` always multiplies its texture.
 pub const WRITTEN_BY_WITHY: &str = "# Written by withy";
 /// The statements besides maps that a library from outside the model's folder may bring along.
-pub const KEYWORDS: [&str; 13] =
+const KEYWORDS: [&str; 13] =
     ["newmtl", "ka", "kd", "ks", "ke", "ns", "ni", "d", "tr", "tf", "illum", "pr", "pm"];
 
 /// What wrote a library, by its first line. Programs differ in what they mean by the same statements.
@@ -53,19 +53,37 @@ fn is(statement: &Statement, keyword: &str) -> bool {
     statement.keyword.eq_ignore_ascii_case(keyword.as_bytes())
 }
 
-pub fn find_libraries(references: &[String], is_used: bool, companions: &mut Companions) -> Vec<Vec<u8>> {
+/// A library's text, and the reference that led to it.
+pub struct Library {
+    pub reference: String,
+    pub text: Vec<u8>,
+}
+
+/// An image that a library names, as the model would name it. Two libraries may each have a `diffuse.png`.
+pub fn from_model(library: &str, image: &str) -> String {
+    let library = library.trim_matches('"');
+    let image = image.trim_matches('"');
+    let is_absolute = image.starts_with(['/', '\\']) || image.contains(':');
+    let folder = library
+        .strip_suffix(file_name(library))
+        .filter(|folder| !is_absolute && !["./", ".\\"].contains(folder));
+    format!("{}{image}", folder.unwrap_or_default())
+}
+
+pub fn find_libraries(references: &[String], is_used: bool, companions: &mut Companions) -> Vec<Library> {
+    let find = |companions: &mut Companions, reference: &str| {
+        companions.library(reference, vetted).map(|text| Library { reference: reference.to_owned(), text })
+    };
     let mut texts = Vec::new();
     let mut warnings = Vec::new();
     let mut asked = HashSet::default();
     for reference in references.iter().filter(|reference| asked.insert(*reference)) {
         // A statement names one file with blanks in its name, or else several.
-        match companions.library(reference, vetted) {
+        match find(companions, reference) {
             Ok(text) => texts.push(text),
             Err(error) => {
                 let before = texts.len();
-                texts.extend(
-                    reference.split_whitespace().filter_map(|one| companions.library(one, vetted).ok()),
-                );
+                texts.extend(reference.split_whitespace().filter_map(|one| find(companions, one).ok()));
                 warnings.extend((texts.len() == before).then(|| error.to_string()));
             }
         }
@@ -74,7 +92,7 @@ pub fn find_libraries(references: &[String], is_used: bool, companions: &mut Com
     let namesake = companions.model().with_extension("mtl");
     if texts.is_empty()
         && is_used
-        && let Ok(text) = companions.library(file_name(&namesake.to_string_lossy()), vetted)
+        && let Ok(text) = find(companions, file_name(&namesake.to_string_lossy()))
     {
         return vec![text];
     }

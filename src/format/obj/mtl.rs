@@ -1,6 +1,6 @@
 //! From the statements of material libraries to materials.
 
-use super::libraries::{Exporter, KEYWORDS, find_libraries};
+use super::libraries::{Exporter, Library, find_libraries, from_model};
 use super::maps::{Derived, MapStatement};
 use super::statements::statements;
 use crate::format::companions::Companions;
@@ -13,6 +13,7 @@ use glam::{DVec3, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+const ANY_MAP: &str = "image";
 /// Two sRGB colours, or one colour's channels, are alike within this.
 const ALIKE: f32 = 0.12;
 /// The most that a channel of `Ke` counts for.
@@ -53,10 +54,12 @@ pub fn read(
     extras: &mut BTreeSet<Extra>,
 ) -> HashMap<String, Described> {
     let mut entries: Vec<Entry> = Vec::new();
-    for text in find_libraries(references, used.iter().any(|name| !name.is_empty()), companions) {
+    for Library { reference, text } in
+        find_libraries(references, used.iter().any(|name| !name.is_empty()), companions)
+    {
         let text = without_mark(&text);
         let parsed = tobj::load_mtl_buf(&mut tidy(&text).as_bytes()).map_or(Vec::new(), |(parsed, _)| parsed);
-        entries.extend(parsed.into_iter().map(|parsed| Entry::new(parsed, Exporter::of(&text))));
+        entries.extend(parsed.into_iter().map(|parsed| Entry::new(parsed, &reference, Exporter::of(&text))));
     }
     let has_library = !entries.is_empty();
     // Some exporters name the library and never select its only material.
@@ -70,8 +73,7 @@ pub fn read(
         companions.warn(format!("its material library does not have {name:?}"));
     }
     entries.iter().for_each(|entry| entry.note_extras(companions, extras));
-    let shown = entries.iter().flat_map(|entry| [&entry.color, &entry.opacity, &entry.bump, &entry.emission]);
-    let textures = companions.textures(shown.flatten().map(|map| map.image.as_str()));
+    let textures = companions.textures(entries.iter().flat_map(Entry::shown).map(|map| map.image.as_str()));
     // Others write 0 for opaque.
     let is_all_clear = entries.iter().all(|entry| entry.dissolve() == 0.0);
     let mut derived = Derived::default();
@@ -87,7 +89,7 @@ pub fn read(
 /// The statements that withy reads, in the one form that tobj takes without failing.
 fn tidy(text: &[u8]) -> String {
     let mut tidy = String::new();
-    for statement in statements(text, 0..text.len()) {
+    for (nth, statement) in statements(text, 0..text.len()).enumerate() {
         let numbers = statement
             .words()
             .map_while(|word| number(word).ok().filter(|&number| (number as f32).is_finite()));
@@ -103,8 +105,9 @@ fn tidy(text: &[u8]) -> String {
             ("ns", [exponent, ..]) => format!("Ns {exponent}\n"),
             ("d" | "tr" | "pr" | "pm", [share, ..]) => format!("{keyword} {}\n", share.clamp(0.0, 1.0)),
             _ if MapStatement::of(&statement).is_none() || rest.trim().is_empty() => continue,
-            ("map_kd", _) => format!("map_Kd {rest}\n"),
-            _ => format!("{keyword} {rest}\n"),
+            // tobj keeps one statement a keyword, so each map comes again under a keyword of its own.
+            ("map_kd", _) => format!("map_Kd {rest}\n{ANY_MAP}{nth} {keyword} {rest}\n"),
+            _ => format!("{keyword} {rest}\n{ANY_MAP}{nth} {keyword} {rest}\n"),
         };
     }
     tidy
@@ -118,11 +121,24 @@ struct Entry {
     opacity: Option<MapStatement>,
     bump: Option<MapStatement>,
     emission: Option<MapStatement>,
+    /// The keyword and the image of every map, shown or not.
+    images: BTreeSet<(String, String)>,
 }
 
 impl Entry {
-    fn new(mut parsed: tobj::Material, exporter: Exporter) -> Self {
-        let map = |rest: Option<String>| MapStatement::parse(&rest?);
+    fn new(mut parsed: tobj::Material, library: &str, exporter: Exporter) -> Self {
+        let map = |rest: Option<String>| {
+            MapStatement::parse(&rest?)
+                .map(|map| MapStatement { image: from_model(library, &map.image), ..map })
+        };
+        let maps = parsed
+            .unknown_param
+            .iter()
+            .filter(|(key, _)| key.starts_with(ANY_MAP))
+            .filter_map(|(_, line)| line.split_once(' '));
+        let images = maps
+            .filter_map(|(keyword, rest)| Some((keyword.to_owned(), map(Some(rest.to_owned()))?.image)))
+            .collect();
         let normals = map(parsed.unknown_param.remove("norm"));
         let bump = map(parsed.normal_texture.take());
         let strength = bump
@@ -136,23 +152,21 @@ impl Entry {
                 .map(|normals| MapStatement { strength: strength.unwrap_or(normals.strength), ..normals })
                 .or(bump),
             emission: map(parsed.unknown_param.remove("map_ke")),
+            images,
             parsed,
             exporter,
         }
     }
 
+    fn shown(&self) -> impl Iterator<Item = &MapStatement> {
+        [&self.color, &self.opacity, &self.bump, &self.emission].into_iter().flatten()
+    }
+
     /// Maps that withy does not show still travel with the model.
     fn note_extras(&self, companions: &mut Companions, extras: &mut BTreeSet<Extra>) {
-        let others = self.parsed.unknown_param.iter().map(|(keyword, rest)| (keyword.as_str(), rest));
-        let others = others.chain(self.parsed.shininess_texture.iter().map(|rest| ("map_ns", rest)));
-        for (keyword, rest) in
-            others.filter(|(keyword, _)| !KEYWORDS.contains(keyword)).collect::<BTreeSet<_>>()
-        {
-            let is_repeat =
-                |map: &MapStatement| self.color.as_ref().is_some_and(|color| color.image == map.image);
-            if let Some(map) = MapStatement::parse(rest).filter(|map| !is_repeat(map))
-                && companions.image(&map.image).is_some()
-            {
+        let is_shown = |image: &String| self.shown().any(|map| map.image == *image);
+        for (keyword, image) in self.images.iter().filter(|(_, image)| !is_shown(image)) {
+            if companions.image(image).is_some() {
                 extras.insert(format!("{keyword} images").as_str().into());
             }
         }

@@ -29,7 +29,7 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     let used = runs.iter().map(|run| &*run.material).collect();
     let library = mtl::read(&libraries, &used, companions, &mut extras);
     let plain = Material::stand_in(!mesh.colors.is_empty());
-    for (run, name) in runs.iter().zip(part_names(&runs)) {
+    for (run, name) in runs.iter().zip(part_names(&runs, &mut extras)) {
         let mut part = Part { name, triangles: run.triangles.clone(), material: plain.clone() };
         match library.get(&*run.material) {
             Some(described) => part.material = described.on(&mesh, &part),
@@ -42,9 +42,12 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
 }
 
 /// A name for each run: its object's, or its group's where that tells it from the rest of the object.
-fn part_names(runs: &[Run]) -> Vec<String> {
+fn part_names(runs: &[Run], extras: &mut BTreeSet<Extra>) -> Vec<String> {
     let mut groups: HashMap<&str, HashSet<&str>> = HashMap::default();
     runs.iter().for_each(|run| _ = groups.entry(&run.object).or_default().insert(&run.group));
+    if groups.len() > 1 && groups.iter().any(|(object, own)| !object.is_empty() && own.len() > 1) {
+        extras.insert("names of objects that have several groups".into());
+    }
     let mut unique = UniqueNames::default();
     let mut names: HashMap<(&str, &str), String> = HashMap::default();
     let mut all = Vec::new();

@@ -1,6 +1,6 @@
 //! Writing an OBJ source again, with only what moved changed.
 
-use super::libraries::is_library;
+use super::libraries::{from_model, is_library};
 use super::maps::MapStatement;
 use super::read::vertices_by_normal;
 use super::statements::{corner, index, statements};
@@ -40,7 +40,12 @@ pub fn relink<'a>(source: &'a Source, relinker: &mut Relinker) -> Result<Cow<'a,
 fn relink_library(library: &Companion, relinker: &mut Relinker) -> Result<String> {
     let text = without_mark(&library.bytes);
     let maps = statements(&text, 0..text.len()).filter_map(|statement| MapStatement::of(&statement));
-    let changes = maps.map(|map| (map.place, relinker.image(&map.image))).collect();
+    let renamed = |map: MapStatement| {
+        let reference =
+            Some(from_model(&library.reference, &map.image)).filter(|reference| relinker.has(reference));
+        (map.place, relinker.image(&reference.unwrap_or(map.image)))
+    };
+    let changes = maps.map(renamed).collect();
     // Its images now lie beside the saved model, so it must too.
     Ok(relinker.changed(file_name(&library.reference), &with_replacements(text, changes)?))
 }
@@ -52,10 +57,11 @@ fn newline_of(text: &[u8]) -> &'static str {
 pub fn rewrite(moved: &Moved, sidecars: &mut Sidecars, out: &mut impl Write) -> Result<()> {
     let source = &moved.model.source;
     let text =
-        relink(source, &mut Relinker::new(source, &mut |reference, bytes| sidecars.put(reference, bytes)))?;
+        relink(source, &mut Relinker::new(source, &mut |reference, bytes| sidecars.carry(reference, bytes)))?;
     let count = statements(&text, 0..text.len()).filter(|statement| statement.keyword == b"vn").count();
     let normals = if count > 0 { Normals::plan(moved, &text, count)? } else { Normals::default() };
     let newline = newline_of(&text);
+    sidecars.write_list("#", newline, out)?;
     let mut splicer = Splicer::new(&text, out);
     let (mut position, mut normal) = (0, 0);
     for statement in statements(&text, 0..text.len()) {

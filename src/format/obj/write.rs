@@ -22,7 +22,7 @@ struct Counts {
 pub fn write(pieces: &[Piece], sidecars: &mut Sidecars, out: &mut impl Write) -> Result<()> {
     let library = Library::new(pieces, sidecars)?;
     writeln!(out, "# Written by withy")?;
-    sidecars.write_list("#", out)?;
+    sidecars.write_list("#", "\n", out)?;
     library.file.iter().try_for_each(|name| writeln!(out, "mtllib {name}"))?;
     let mut names = UniqueNames::default();
     let mut before = Counts::default();

@@ -9,6 +9,9 @@ use std::ops::Range;
 
 pub struct Layout {
     encoding: Encoding,
+    /// Where the line after `format` starts, and how lines end.
+    pub comments_start: usize,
+    pub newline: &'static str,
     body_start: usize,
     pub elements: Vec<Element>,
     /// The images that comments name, and where they do.
@@ -31,6 +34,8 @@ pub struct Element {
 pub struct Property {
     pub name: String,
     pub kind: Kind,
+    /// Where the header says that.
+    pub kind_place: Range<usize>,
     /// For a list, the kind of its length.
     length: Option<Kind>,
 }
@@ -78,6 +83,12 @@ impl Kind {
     }
 }
 
+impl Property {
+    pub fn is_whole_number(&self) -> bool {
+        self.length.is_none() && !matches!(self.kind, Kind::F32 | Kind::F64)
+    }
+}
+
 impl Element {
     /// The columns of these properties, each under any of its names, if it has them all.
     pub fn columns<const N: usize>(&self, names: [&[&str]; N]) -> Option<[usize; N]> {
@@ -92,8 +103,14 @@ impl Layout {
         if !words(bytes).next().is_some_and(|first| first.to_ascii_lowercase().ends_with(b"ply")) {
             bail!("this is not a PLY file: it does not start with \"ply\"");
         }
-        let mut layout =
-            Self { encoding: Encoding::Text, body_start: 0, elements: Vec::new(), textures: Vec::new() };
+        let mut layout = Self {
+            encoding: Encoding::Text,
+            comments_start: 0,
+            newline: "\n",
+            body_start: 0,
+            elements: Vec::new(),
+            textures: Vec::new(),
+        };
         // Old Macintosh programs end lines with a carriage return alone.
         let ending = if bytes.starts_with(b"ply\r") && bytes.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
         for line in bytes.split_inclusive(|&byte| byte == ending) {
@@ -109,6 +126,8 @@ impl Layout {
 
     fn declare(&mut self, line: &[u8], start: usize) -> Result<()> {
         let name = |name: &[u8]| String::from_utf8_lossy(name).to_lowercase();
+        let second_word = Words { text: line, at: 0 }.nth(1).unwrap_or_default();
+        let kind_place = start + second_word.start..start + second_word.end;
         let property = match words(line).take(6).collect::<Vec<_>>()[..] {
             [b"format", encoding, ..] => {
                 self.encoding = match encoding {
@@ -117,6 +136,9 @@ impl Layout {
                     b"binary_big_endian" => Encoding::Big,
                     _ => bail!("{} is not a PLY format", quoted(encoding)),
                 };
+                self.comments_start = start + line.len();
+                self.newline =
+                    ["\r\n", "\r"].into_iter().find(|end| line.ends_with(end.as_bytes())).unwrap_or("\n");
                 return Ok(());
             }
             [b"comment", key, _, ..] if key.eq_ignore_ascii_case(b"TextureFile") => {
@@ -139,11 +161,14 @@ impl Layout {
                 });
                 return Ok(());
             }
-            [b"property", b"list", length, kind, called, ..] => {
-                Property { name: name(called), kind: Kind::named(kind)?, length: Some(Kind::named(length)?) }
-            }
+            [b"property", b"list", length, kind, called, ..] => Property {
+                name: name(called),
+                kind: Kind::named(kind)?,
+                kind_place,
+                length: Some(Kind::named(length)?),
+            },
             [b"property", kind, called, ..] => {
-                Property { name: name(called), kind: Kind::named(kind)?, length: None }
+                Property { name: name(called), kind: Kind::named(kind)?, kind_place, length: None }
             }
             [b"element" | b"property", ..] => bail!("this declaration is incomplete"),
             _ => return Ok(()),

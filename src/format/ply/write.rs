@@ -1,6 +1,6 @@
 //! Writing PLY: a source again with only what moved changed, or a new file.
 
-use super::layout::Layout;
+use super::layout::{Kind, Layout};
 use super::{NORMAL, POSITION};
 use crate::format::baker::Baker;
 use crate::format::export::{Moved, Piece};
@@ -27,7 +27,7 @@ pub fn relink<'a>(source: &'a Source, relinker: &mut Relinker) -> Result<Cow<'a,
 pub fn rewrite(moved: &Moved, sidecars: &mut Sidecars, out: &mut impl Write) -> Result<()> {
     let source = &moved.model.source;
     let bytes =
-        relink(source, &mut Relinker::new(source, &mut |reference, bytes| sidecars.put(reference, bytes)))?;
+        relink(source, &mut Relinker::new(source, &mut |reference, bytes| sidecars.carry(reference, bytes)))?;
     let layout = Layout::parse(&bytes)?;
     let mut splicer = Splicer::new(&bytes, out);
     let mut body = layout.body(&bytes);
@@ -39,8 +39,27 @@ pub fn rewrite(moved: &Moved, sidecars: &mut Sidecars, out: &mut impl Write) -> 
         .iter()
         .find(|element| element.name == "vertex")
         .ok_or_else(|| Error::new("it has no vertices"))?;
-    let (position, normal) = (element.columns(POSITION), element.columns(NORMAL));
-    let (mut vertex, mut changes) = (0, Vec::new());
+    let position = element.columns(POSITION);
+    let normal = element.columns(NORMAL);
+    let first_property = element.properties.first().map_or(0, |property| property.kind_place.start);
+    if (1..first_property).contains(&layout.comments_start) {
+        sidecars.write_list(
+            "comment",
+            layout.newline,
+            splicer.replace(layout.comments_start..layout.comments_start)?,
+        )?;
+    }
+    // Whole numbers cannot hold a vertex that has moved.
+    let has_moved = || (0..element.count as u32).any(|vertex| moved.position(vertex).is_some());
+    let is_whole = |&column: &usize| element.properties[column].is_whole_number();
+    let mut widened: Vec<usize> =
+        position.into_iter().flatten().filter(|column| is_whole(column) && has_moved()).collect();
+    widened.sort_unstable();
+    for &column in &widened {
+        splicer.replace(element.properties[column].kind_place.clone())?.write_all(b"double")?;
+    }
+    let mut vertex = 0;
+    let mut changes = Vec::new();
     body.rows(element, |row| {
         for (columns, triple) in [(position, moved.position(vertex)), (normal, moved.normal(vertex))] {
             changes.extend(
@@ -50,13 +69,12 @@ pub fn rewrite(moved: &Moved, sidecars: &mut Sidecars, out: &mut impl Write) -> 
                     .flat_map(|(columns, triple)| columns.into_iter().zip(triple.to_array())),
             );
         }
+        changes.extend(widened.iter().map(|&column| (column, row.values([column])[0])));
         changes.sort_by_key(|change| change.0);
+        changes.dedup_by_key(|change| change.0);
         for (column, value) in changes.drain(..) {
-            layout.write_value(
-                splicer.replace(row.place(column))?,
-                element.properties[column].kind,
-                value,
-            )?;
+            let kind = if widened.contains(&column) { Kind::F64 } else { element.properties[column].kind };
+            layout.write_value(splicer.replace(row.place(column))?, kind, value)?;
         }
         vertex += 1;
         Ok(())
@@ -88,7 +106,7 @@ pub fn write(pieces: &[Piece], sidecars: &mut Sidecars, out: &mut impl Write) ->
     let has_face_uvs = is_mapped && by_vertex.is_none();
 
     writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by withy")?;
-    sidecars.write_list("comment", out)?;
+    sidecars.write_list("comment", "\n", out)?;
     images.iter().try_for_each(|name| writeln!(out, "comment TextureFile {name}"))?;
     writeln!(out, "element vertex {}", painted.iter().map(|own| own.colors.values.len()).sum::<usize>())?;
     let properties = [

@@ -83,7 +83,7 @@ impl<'a> Joiner<'a> {
             (0..object.triangles.len()).filter(|&at| !subsets[subset_of[at] as usize].is_helper).collect();
         order.sort_by_key(kind);
         let is_mirrored = placed.transform.matrix3.determinant() < 0.0;
-        let mut body = Body { item: placed.item, parts: Vec::new() };
+        let mut body = Body { item: placed.item, name: placed.name.to_owned(), parts: Vec::new() };
         for of_subset in order.chunk_by(|&a, &b| subset_of[a] == subset_of[b]) {
             let wishes = [subsets[subset_of[of_subset[0]] as usize].name, placed.name, self.unnamed];
             let name = self.names.take(wishes.into_iter().find(|name| !name.is_empty()).unwrap_or_default());

@@ -4,6 +4,7 @@ use crate::format::archive::write_archive;
 use crate::format::export::Piece;
 use crate::format::text::{write_lines, write_number};
 use crate::mesh::{NamedPart, Stitched, Stitcher};
+use crate::scene::Body;
 use crate::{Error, Result};
 use foldhash::HashMap;
 use std::io::{BufWriter, Seek, Write};
@@ -42,11 +43,15 @@ pub fn write(pieces: &[Piece], out: &mut (impl Write + Seek)) -> Result<()> {
     })
 }
 
+fn bodies<'a>(piece: &'a Piece) -> &'a [Body] {
+    piece.object.model().map_or(&[], |model| &model.source.bodies)
+}
+
 /// The build items of a piece, each with the named parts of each of its meshes. A 3MF keeps those that it had.
 /// Anything else is one mesh, as a slicer would take its parts apart and drop each on the bed.
 fn items<'a>(piece: &'a Piece) -> Vec<Vec<Vec<NamedPart<'a>>>> {
     let named_parts = piece.mesh.named_parts();
-    let bodies = piece.object.model().map_or(&[][..], |model| &model.source.bodies);
+    let bodies = bodies(piece);
     if bodies.len() < 2 {
         return vec![vec![named_parts]];
     }
@@ -89,17 +94,22 @@ impl<W: Write> Writer<W> {
         let mut built = Vec::new();
         for piece in pieces {
             let stitcher = Stitcher::new(&piece.mesh);
-            let is_inside_out = piece.mesh.area_and_volume().1 < 0.0;
             let items = items(piece);
+            let body_names: HashMap<&str, &str> = bodies(piece)
+                .iter()
+                .flat_map(|body| body.parts.iter().map(|part| (part.as_str(), body.name.as_str())))
+                .collect();
             let is_alone = matches!(&items[..], [item] if item.len() == 1);
             for item in items {
                 let mut ids = Vec::new();
                 for named_parts in item {
                     let name = match &named_parts[..] {
                         [only] => piece.name_of(only.name, is_alone),
-                        _ => &piece.object.name,
+                        [first, ..] => piece.name_of(body_names.get(first.name).unwrap_or(&""), is_alone),
+                        [] => continue,
                     };
                     let mut stitched = stitcher.stitch(named_parts.iter().flat_map(NamedPart::triangles));
+                    let is_inside_out = stitched.is_inside_out(&piece.mesh);
                     if is_inside_out {
                         stitched.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
                     }
