@@ -22,6 +22,7 @@ mod parse;
 mod sketch;
 mod sorting;
 mod statements;
+mod subscripts;
 mod turtle;
 mod wood;
 mod writer;

@@ -5,6 +5,7 @@ use super::expr::{Expr, Scope};
 use super::grammar::{Grammar, Item, MAX_ARGUMENTS, Pattern, Rule};
 use super::sorting::Sorted;
 use super::statements::{RuleText, Setting, Statement, plain_characters, statements};
+use super::subscripts::Subscripts;
 use crate::Result;
 use crate::error::bail;
 use crate::random::Key;
@@ -32,14 +33,20 @@ impl Grammar {
         let mut axiom = sorted.settle()?;
         let Sorted { rules, own, .. } = sorted;
         let mut reads_age = reads_age || sorted.reads_age;
+        let mut subscripts = Subscripts::default();
+        rules.iter().for_each(|text| subscripts.learn(without_number(text.head())));
+        grammar.drawing.extend(subscripts.symbols());
+        if grammar.ignored.contains(&'F') {
+            grammar.ignored.extend(subscripts.symbols());
+        }
         for text in rules {
             let mut scope = Scope::new(&grammar.params);
-            let (symbol, rule) = rule(&text, &mut scope)?;
+            let (symbol, rule) = rule(&text, &mut scope, &subscripts)?;
             reads_age |= scope.reads_age;
             grammar.rules.entry(symbol).or_default().push(rule);
         }
         let mut scope = Scope::new(&grammar.params);
-        grammar.axiom = word(&mut axiom, &mut scope)?;
+        grammar.axiom = word(&mut axiom, &mut scope, &subscripts)?;
         axiom.finish()?;
         let added = grammar.params.0[built_in..].iter().map(|param| &param.name);
         let mut unused = named_once(&text, added.filter(|name| !STEP_NAMES.contains(&name.as_str())));
@@ -160,16 +167,17 @@ fn constant(cursor: &mut Cursor, scope: &mut Scope) -> Result<f64> {
         .map_or_else(|| start.fail(super::derive::NOT_A_NUMBER), Ok)
 }
 
-fn rule(text: &RuleText, scope: &mut Scope) -> Result<(char, Rule)> {
-    let mut head = text.head();
-    let mut body = text.body();
-    let mut rule = Rule { at: head.at, ..Rule::default() };
-    // The textbook numbers its rules.
+/// Takes off the `p1 :` with which the textbook numbers its rules.
+fn without_number(head: Cursor) -> Cursor {
     let mut label = head.clone();
-    let is_numbered = (label.eat("p") || label.eat("P")) && label.number().is_some();
-    if is_numbered && label.eat(":") {
-        head = label;
-    }
+    let is_numbered = (label.eat("p") || label.eat("P")) && label.number().is_some() && label.eat(":");
+    if is_numbered { label } else { head }
+}
+
+fn rule(text: &RuleText, scope: &mut Scope, subscripts: &Subscripts) -> Result<(char, Rule)> {
+    let mut head = without_number(text.head());
+    let mut body = text.body();
+    let mut rule = Rule { at: text.head().at, ..Rule::default() };
     // A lone rule is `p : F → FF`. That cannot be a condition on `p` unless a parameter is called `F`.
     let mut label = head.clone();
     if label.eat("p") && label.eat(":") && label.clone().name().is_some_and(|name| scope.is_unknown(&name)) {
@@ -178,22 +186,22 @@ fn rule(text: &RuleText, scope: &mut Scope) -> Result<(char, Rule)> {
     // The textbook prints a rule's chance over its arrow, which gets typed on either side of that.
     let chance = chance_before_arrow(&mut head).or_else(|| chance_after_arrow(&mut body));
     rule.chance = chance.map(Expr::Number);
-    let mut own = patterns(&mut head, scope)?;
+    let mut own = patterns(&mut head, scope, subscripts)?;
     if head.eat("<") {
-        rule.left = std::mem::replace(&mut own, patterns(&mut head, scope)?);
+        rule.left = std::mem::replace(&mut own, patterns(&mut head, scope, subscripts)?);
     }
     let [(symbol, arity)] = own[..] else {
         return head
             .fail("a rule rewrites one symbol, which is one character; put its context as in `A < B > C`");
     };
     if head.eat(">") {
-        rule.right = patterns(&mut head, scope)?;
+        rule.right = patterns(&mut head, scope, subscripts)?;
     }
     if head.eat(":") && !head.eat("*") {
         rule.condition = Some(scope.expr(&mut head)?);
     }
     head.finish()?;
-    (rule.arity, rule.successor) = (arity, word(&mut body, scope)?);
+    (rule.arity, rule.successor) = (arity, word(&mut body, scope, subscripts)?);
     if body.eat(":") || body.peek() == Some('(') {
         rule.chance = Some(scope.expr(&mut body)?);
     }
@@ -221,13 +229,13 @@ fn chance_after_arrow(body: &mut Cursor) -> Option<f64> {
     Some(chance)
 }
 
-fn patterns(cursor: &mut Cursor, scope: &mut Scope) -> Result<Vec<Pattern>> {
+fn patterns(cursor: &mut Cursor, scope: &mut Scope, subscripts: &Subscripts) -> Result<Vec<Pattern>> {
     let mut found = Vec::new();
     while let Some(symbol) = cursor.peek().filter(|c| !"<>:".contains(*c)) {
         if "[](),".contains(symbol) {
             return cursor.fail(format_args!("`{symbol}` cannot be rewritten or be a context"));
         }
-        cursor.at += 1;
+        let symbol = subscripts.take(symbol, cursor);
         let names =
             cursor.list(|cursor| cursor.name().map_or_else(|| cursor.fail("a name is missing here"), Ok))?;
         found.extend((symbol != '*').then_some((symbol, names.len())));
@@ -239,7 +247,7 @@ fn patterns(cursor: &mut Cursor, scope: &mut Scope) -> Result<Vec<Pattern>> {
     Ok(found)
 }
 
-fn word(cursor: &mut Cursor, scope: &mut Scope) -> Result<Vec<Item>> {
+fn word(cursor: &mut Cursor, scope: &mut Scope, subscripts: &Subscripts) -> Result<Vec<Item>> {
     let (mut items, mut open) = (Vec::new(), Vec::new());
     while let Some(symbol) = cursor.peek().filter(|&c| c != ':' && c != '(') {
         let at = cursor.at;
@@ -249,7 +257,7 @@ fn word(cursor: &mut Cursor, scope: &mut Scope) -> Result<Vec<Item>> {
             ')' | ',' => return cursor.fail(format_args!("`{symbol}` is not expected here")),
             _ => {}
         }
-        cursor.at += 1;
+        let symbol = subscripts.take(symbol, cursor);
         // A number in brackets that stands apart at the end is the rule's chance.
         let mut ahead = cursor.clone();
         let is_apart = ahead.text.get(ahead.at) != Some(&'(');

@@ -304,7 +304,7 @@ fn pose_files() {
 fn grammars() {
     let texts = [
         "h = 2 in 1.0..4\nc = #aabbcc\nsteps = 3\nbow = 0.1\nfit = 2\ntriangles = 900\nleaf = heart\naxiom: ?(5)@(0.2)A(h)\nA(x) : x > 0.5 && !(x == 3) -> F(x)'[&(rand(9, 40))!A(x / 2)~(3, 1, 2)]/$A(if(x < 1, 2x, x ^ 0.5)) : 0.5\nA(x) -> {f+f.G+f}%F\n",
-        "#define r 2 /* a */\n#ignore: +\nvariables : X F\nn=2, δ=30°\nstart : X\nrules : (X → F(r)[−X]X), (B → F)\nF=FF\n",
+        "#define r 2 /* a */\n#ignore: +\nvariables : X F\nn=2, δ=30°\nstart : X\nrules : (X → F(r)[−X]X), (B → F_lFl)\nF=FF\nFl → F\n",
         "n = 4\nwood = lines\nfurrows = 0\naxiom: B(1)F[+F]F~\nignore: +\nB(a) < F > F -> B(a + 1)F|\nF -> F[-F] (0.5)\n",
     ];
     fuzz("txt", &texts.map(Into::into), 1000, |bytes| {

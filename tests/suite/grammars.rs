@@ -190,3 +190,20 @@ fn other_symbols_draw_if_the_grammar_says_so_and_an_unused_name_is_noticed() {
     assert_eq!(unused("angel = 45\nn = 2\nx = 3\naxiom: F(2x)"), ["angel"]);
     assert!(plant::SPECIES.iter().all(|species| unused(species.1).is_empty()));
 }
+
+#[test]
+fn an_f_with_a_subscript_is_one_symbol_that_draws() {
+    let lettered = "n=4, δ=90°\ndraw: L R\nL\nL → L+R+\nR → −L−R";
+    let shape = |text: &str| {
+        let mesh = plant::grow(&Recipe { text: text.into(), ..Recipe::default() }).unwrap().rig.mesh.clone();
+        (mesh.triangles.len(), mesh.bounds())
+    };
+    for printed in [
+        "n=4, δ=90°\nFl\nFl → Fl+Fr+\nFr → −Fl−Fr",
+        "n=4, δ=90°\nω : F_l\np1 : F_l → F_l+F_r+\np2 : F_r → −F_l−F_r",
+    ] {
+        assert_eq!(shape(printed), shape(lettered), "{printed}");
+    }
+    assert_eq!(word("axiom: FlFa\nFl -> Fll\na -> b\nF -> G", 1, 0), "ⓛlGb");
+    assert_eq!(word("#ignore: F\naxiom: BFlA\nFl -> Fl\nB < A -> C", 1, 0), "BⓛC");
+}
