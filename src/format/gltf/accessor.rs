@@ -9,7 +9,12 @@ use bytemuck::Pod;
 use glam::Vec3;
 use serde_json::{Value, json};
 
+pub const I8: u32 = 5120;
+pub const U8: u32 = 5121;
+pub const I16: u32 = 5122;
 pub const U16: u32 = 5123;
+/// glTF does not have it, but some exporters give it to indices.
+const I32: u32 = 5124;
 pub const U32: u32 = 5125;
 pub const F32: u32 = 5126;
 pub const VERTEX_DATA: Option<u32> = Some(34962);
@@ -81,13 +86,13 @@ impl Document {
         let normalized = kind["normalized"] == true;
         let scaled =
             |value: f64, full: f64| convert(if normalized { (value / full).max(-1.0) } else { value });
-        match index(&kind["componentType"]) {
-            Some(5120) => array.read(|bytes| scaled(i8::from_le_bytes(bytes).into(), 127.0)),
-            Some(5121) => array.read(|[byte]| scaled(byte.into(), 255.0)),
-            Some(5122) => array.read(|bytes| scaled(i16::from_le_bytes(bytes).into(), 32_767.0)),
-            Some(5123) => array.read(|bytes| scaled(u16::from_le_bytes(bytes).into(), 65_535.0)),
-            Some(5124 | 5125) => array.read(|bytes| convert(u32::from_le_bytes(bytes).into())),
-            Some(5126) => array.read(|bytes| convert(f32::from_le_bytes(bytes).into())),
+        match component_type(kind) {
+            Some(I8) => array.read(|bytes| scaled(i8::from_le_bytes(bytes).into(), 127.0)),
+            Some(U8) => array.read(|[byte]| scaled(byte.into(), 255.0)),
+            Some(I16) => array.read(|bytes| scaled(i16::from_le_bytes(bytes).into(), 32_767.0)),
+            Some(U16) => array.read(|bytes| scaled(u16::from_le_bytes(bytes).into(), 65_535.0)),
+            Some(I32 | U32) => array.read(|bytes| convert(u32::from_le_bytes(bytes).into())),
+            Some(F32) => array.read(|bytes| convert(f32::from_le_bytes(bytes).into())),
             _ => bail!("{} is not a component type", kind["componentType"]),
         }
     }
@@ -95,9 +100,9 @@ impl Document {
     /// Copies an accessor's elements into a new view, if they are plain ones.
     pub fn separate(&mut self, number: usize) -> Result<()> {
         let accessor = &self.json["accessors"][number];
-        let component = match index(&accessor["componentType"]) {
-            Some(5120 | 5121) => 1,
-            Some(5122 | 5123) => 2,
+        let component = match component_type(accessor) {
+            Some(I8 | U8) => 1,
+            Some(I16 | U16) => 2,
             _ => 4,
         };
         let Some((width, view)) = width_of(accessor).zip(accessor.get("bufferView")) else { return Ok(()) };
@@ -153,6 +158,10 @@ impl Document {
         self.json["accessors"][accessor]["max"] = json!(bounds.max);
         accessor
     }
+}
+
+fn component_type(accessor: &Value) -> Option<u32> {
+    index(&accessor["componentType"])?.try_into().ok()
 }
 
 /// The components of each element.

@@ -1,6 +1,6 @@
 //! Unpacks Draco and meshopt data into plain accessors and views, so that nothing else need know of them.
 
-use super::accessor::{INDEX_DATA, U32, VERTEX_DATA};
+use super::accessor::{F32, I8, I16, INDEX_DATA, U8, U16, U32, VERTEX_DATA};
 use super::document::{DRACO, Document, MESHOPT, index, list, members, take, take_extension};
 use crate::error::bail;
 use crate::format::limits::unpacking_room;
@@ -110,8 +110,7 @@ impl Document {
                 let Some(extension) = take_extension(primitive, DRACO) else { continue };
                 let primitive = &self.json["meshes"][mesh]["primitives"][nth];
                 let points = self.count(&primitive["attributes"]["POSITION"])?;
-                let corners = primitive.get("indices").map_or(Ok(points), |indices| self.count(indices))?;
-                let faces = if index(&primitive["mode"]).unwrap_or(4) == 4 { corners / 3 } else { corners };
+                let faces = self.most_triangles(primitive)?;
                 all.push(Packed {
                     place: format!("/meshes/{mesh}/primitives/{nth}"),
                     extension,
@@ -167,12 +166,12 @@ impl Document {
     /// Adds an accessor like the one that is `stated`, with the attribute's values.
     fn push_attribute(&mut self, stated: &Value, attribute: &PointAttribute, points: usize) -> Result<usize> {
         let component = match attribute.data_type() {
-            DataType::Int8 => 5120,
-            DataType::Uint8 => 5121,
-            DataType::Int16 => 5122,
-            DataType::Uint16 => 5123,
-            DataType::Int32 | DataType::Uint32 => 5125,
-            DataType::Float32 => 5126,
+            DataType::Int8 => I8,
+            DataType::Uint8 => U8,
+            DataType::Int16 => I16,
+            DataType::Uint16 => U16,
+            DataType::Int32 | DataType::Uint32 => U32,
+            DataType::Float32 => F32,
             other => bail!("its Draco data has {other:?} values, which glTF does not"),
         };
         let width = attribute.data_type().byte_length() * usize::from(attribute.num_components());

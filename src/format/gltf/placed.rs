@@ -36,10 +36,14 @@ struct Reached {
     parent: Option<usize>,
 }
 
+/// How a primitive joins its vertices: 4 to 6 are triangles, a strip and a fan.
+pub fn mode_of(primitive: &Value) -> usize {
+    index(&primitive["mode"]).unwrap_or(4)
+}
+
 /// Whether a primitive has a surface, and is not points or lines.
 pub fn is_surface(primitive: &Value) -> bool {
-    primitive["attributes"].get("POSITION").is_some()
-        && (4..=6).contains(&index(&primitive["mode"]).unwrap_or(4))
+    primitive["attributes"].get("POSITION").is_some() && (4..=6).contains(&mode_of(primitive))
 }
 
 impl Document {
@@ -171,16 +175,20 @@ impl Document {
         Ok(placed)
     }
 
+    /// How many triangles a primitive can have, by what its accessors state.
+    pub fn most_triangles(&self, primitive: &Value) -> Result<usize> {
+        let corners = self.count(primitive.get("indices").unwrap_or(&primitive["attributes"]["POSITION"]))?;
+        Ok(if mode_of(primitive) == 4 { corners / 3 } else { corners })
+    }
+
     fn layout(&self, mesh: &Value, by_primitive: bool) -> Result<Layout> {
         let mut layout = Layout { morph_weights: weights_of(&mesh["weights"]), ..Layout::default() };
         let mut starts = HashMap::default();
         for (nth, primitive) in
             list(&mesh["primitives"]).iter().enumerate().filter(|(_, own)| is_surface(own))
         {
-            let positions = &primitive["attributes"]["POSITION"];
-            let count = self.count(positions)?;
-            let corners = self.count(primitive.get("indices").unwrap_or(positions))?;
-            let triangles = if index(&primitive["mode"]).unwrap_or(4) == 4 { corners / 3 } else { corners };
+            let count = self.count(&primitive["attributes"]["POSITION"])?;
+            let triangles = self.most_triangles(primitive)?;
             check_placed(count.saturating_add(layout.vertices), "vertices", self.size)?;
             check_placed(triangles.saturating_add(layout.triangles), "triangles", self.size)?;
             let key = (&primitive["attributes"], &primitive["targets"], by_primitive.then_some(nth));

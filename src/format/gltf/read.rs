@@ -3,7 +3,7 @@
 use super::document::{Document, index, list};
 use super::extras::extras;
 use super::material_read::{Described, read_materials};
-use super::placed::{Placed, normal_matrix};
+use super::placed::{Placed, mode_of, normal_matrix};
 use crate::Result;
 use crate::error::bail;
 use crate::format::companions::Companions;
@@ -114,7 +114,7 @@ fn triangles(document: &Document, placed: &Placed) -> Result<impl Iterator<Item 
     if let Some(index) = indices.iter().find(|&&index| index >= count) {
         bail!("a face names vertex {index}, but there are {count}, counted from 0");
     }
-    let (mode, mirrored) = (index(&placed.primitive["mode"]).unwrap_or(4), placed.is_mirrored());
+    let (mode, mirrored) = (mode_of(&placed.primitive), placed.is_mirrored());
     let total = if mode == 4 { indices.len() / 3 } else { indices.len().saturating_sub(2) };
     Ok((0..total).map(move |i| {
         let [a, b, c] = match mode {

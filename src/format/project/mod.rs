@@ -101,7 +101,7 @@ pub fn load(path: &Path) -> Result<(Stage, Camera)> {
         let room = (bytes.len() as u64 * MAX_EXPANSION).clamp(64 << 20, 2 * MAX_FILE_BYTES);
         let zip = Archive::open(&bytes, room)
             .map_err(|error| Error::new(format_args!("this is not a withy project: {error}")))?;
-        Unpacker { zip, version: VERSION, textures: HashMap::default() }.project()
+        Unpacker { zip, is_old: false, textures: HashMap::default() }.project()
     };
     read().map_err(|error| error.in_file(path))
 }
@@ -194,7 +194,8 @@ impl<W: Write + Seek> Packer<'_, W> {
 
 struct Unpacker<'a> {
     zip: Archive<'a>,
-    version: u32,
+    /// Whether it is of version 1 or 2.
+    is_old: bool,
     textures: HashMap<usize, Arc<Texture>>,
 }
 
@@ -222,13 +223,12 @@ impl Unpacker<'_> {
                 "a newer withy saved it, in project version {version}; this one reads up to {VERSION}, so update withy"
             );
         }
-        let is_old = version < old::FIRST_NEW_VERSION;
-        let manifest: Manifest = match is_old {
+        self.is_old = version < old::FIRST_NEW_VERSION;
+        let manifest: Manifest = match self.is_old {
             true => serde_json::from_value(old::migrated(self.json("project.json")?))
                 .map_err(|error| Error::new(error).at("project.json"))?,
             false => self.json("project.json")?,
         };
-        self.version = manifest.version;
         let shapes = manifest
             .shapes
             .into_iter()
@@ -273,7 +273,7 @@ impl Unpacker<'_> {
             rigs.push(shared.map_or_else(|| self.rig(&object, bare, number, rig), Ok)?);
             scene.add(object);
         }
-        if is_old {
+        if self.is_old {
             old::restore_places(&mut scene);
         }
         if !scene.objects.iter().all(|object| {

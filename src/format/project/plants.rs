@@ -8,9 +8,6 @@ use glam::Vec3;
 use serde::Deserialize;
 use std::ops::Range;
 
-/// The first version that stores branches and places.
-const FIRST_WITH_PLACES: u32 = 3;
-
 #[derive(Deserialize)]
 struct OldRig {
     limbs: Vec<OldLimb>,
@@ -48,9 +45,9 @@ struct OldLink {
 impl Unpacker<'_> {
     /// `bare` with the branches of the plant whose shape is in `folder`. Old versions keep them in `old_folder`.
     pub(super) fn plant(&mut self, folder: &str, old_folder: &str, bare: &Rig) -> Result<Rig> {
-        let (branches, places) = match self.version >= FIRST_WITH_PLACES {
-            true => (self.json(&format!("{folder}/branches.json"))?, self.get(&format!("{folder}/places"))?),
-            false => self.old_plant(old_folder)?,
+        let (branches, places) = match self.is_old {
+            false => (self.json(&format!("{folder}/branches.json"))?, self.get(&format!("{folder}/places"))?),
+            true => self.old_plant(old_folder)?,
         };
         if !Branch::are_sound(&branches, &places, bare) {
             return Err(Error::new("the branches are damaged").at(folder));

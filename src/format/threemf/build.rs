@@ -30,9 +30,10 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
         HashMap::default()
     });
     let mut build = Build { models: &models, placed: Vec::new(), visits: 0, helpers: 0 };
-    for (item, instance) in models[&key(&root)].items.iter().enumerate() {
-        let notes = notes.get(&instance.object).filter(|_| instance.file == key(&root));
-        let scale = DAffine3::from_scale(DVec3::splat(models[&key(&root)].millimetres_per_unit));
+    let root = key(&root);
+    let scale = DAffine3::from_scale(DVec3::splat(models[&root].millimetres_per_unit));
+    for (item, instance) in models[&root].items.iter().enumerate() {
+        let notes = notes.get(&instance.object).filter(|_| instance.file == root);
         build.place(instance, Above { item, name: "", notes, transform: scale, depth: 0 })?;
     }
     let vertices = |placed: &Placed| {

@@ -110,7 +110,7 @@ impl Reader<'_> {
             name if name.ends_with("displayproperties") => {
                 _ = self.model.extras.insert("display properties".into())
             }
-            _ => _ = self.model.properties.read(element)?,
+            _ => self.model.properties.read(element)?,
         }
         Ok(())
     }

@@ -66,8 +66,8 @@ pub struct Properties {
 }
 
 impl Properties {
-    /// Takes in an element, and returns whether it is one of those that describe properties.
-    pub fn read(&mut self, element: Element) -> Result<bool> {
+    /// Takes in an element, if it is one of those that describe properties.
+    pub fn read(&mut self, element: Element) -> Result<()> {
         let words = |name: &str| {
             element.text(name).unwrap_or_default().split_whitespace().map(String::from).collect::<Vec<_>>()
         };
@@ -80,11 +80,11 @@ impl Properties {
                     ingredients: indices("matindices")?,
                     multiplies: words("blendmethods").iter().map(|method| method == "multiply").collect(),
                 };
-                return Ok(true);
+                return Ok(());
             }
             "texture2d" => {
                 self.images.insert(element.required_index("id")?, image(element)?);
-                return Ok(true);
+                return Ok(());
             }
             "base" => {
                 self.bases.push((
@@ -107,10 +107,10 @@ impl Properties {
             }
             "composite" => self.mixture(&words("values"))?,
             "multi" => self.layered(&indices("pindices")?)?,
-            _ => return Ok(false),
+            _ => return Ok(()),
         };
         self.groups.entry(self.open.id).or_default().push(property);
-        Ok(true)
+        Ok(())
     }
 
     /// A group that an unknown extension defines leaves the surface bare.
