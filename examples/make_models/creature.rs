@@ -3,7 +3,7 @@
 use crate::sculpt::{Sweep, attach, blend, carve, ease, egg, joints, skin};
 use glam::{Vec3, vec3};
 use withy::mesh::Mesh;
-use withy::rig::Skeleton;
+use withy::rig::{Body, BodyKind, Skeleton};
 
 const EYE: Vec3 = vec3(0.925, 1.405, 0.078);
 const FEET: [Vec3; 2] = [vec3(0.285, 0.0, 0.165), vec3(-0.285, 0.0, 0.185)];
@@ -139,12 +139,31 @@ pub fn make() -> (Mesh, Skeleton) {
     for (side, z) in [("left", -1.0), ("right", 1.0)] {
         skeleton.add_limb(
             &format!("{side} foreleg"),
-            joints(&[[0.257, 0.44, 0.16 * z], [0.285, 0.25, 0.165 * z], [0.285, 0.03, 0.165 * z]]),
+            joints(&[
+                [0.257, 0.44, 0.16 * z],
+                [0.285, 0.25, 0.165 * z],
+                [0.278, 0.11, 0.165 * z],
+                [0.285, 0.03, 0.165 * z],
+            ]),
         );
         skeleton.add_limb(
             &format!("{side} hind leg"),
-            joints(&[[-0.243, 0.43, 0.177 * z], [-0.25, 0.26, 0.185 * z], [-0.29, 0.03, 0.185 * z]]),
+            joints(&[
+                [-0.243, 0.43, 0.177 * z],
+                [-0.25, 0.26, 0.185 * z],
+                [-0.303, 0.12, 0.185 * z],
+                [-0.29, 0.03, 0.185 * z],
+            ]),
         );
     }
+    let spine = skeleton.add_limb(
+        "spine",
+        joints(&[[-0.3, 0.68, 0.0], [-0.08, 0.69, 0.0], [0.14, 0.69, 0.0], [0.46, 0.775, 0.0]]),
+    );
+    for limb in skeleton.limbs.iter_mut().filter(|limb| limb.id == neck || limb.name.ends_with("foreleg")) {
+        limb.parent = Some(spine);
+    }
+    skeleton.body =
+        Some(Body { kind: BodyKind::FourLegs, up: Vec3::Y, forward: Vec3::X, center: vec3(0.0, 0.7, 0.0) });
     (mesh, skeleton)
 }

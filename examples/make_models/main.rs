@@ -2,6 +2,7 @@
 
 mod creature;
 mod hand;
+mod person;
 mod screwdriver;
 mod sculpt;
 
@@ -14,9 +15,12 @@ use withy::scene::{Format, Object, Stage};
 
 fn main() -> withy::Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("models");
-    for (name, (mesh, skeleton)) in
-        [("creature", creature::make()), ("hand", hand::make()), ("screwdriver", screwdriver::make())]
-    {
+    for (name, (mesh, skeleton)) in [
+        ("creature", creature::make()),
+        ("hand", hand::make()),
+        ("person", person::make()),
+        ("screwdriver", screwdriver::make()),
+    ] {
         let stage = stage_of(&mesh, skeleton)?;
         Export::new(&stage, Format::Ply, &ExportOptions::default())?
             .save(&folder.join(name).with_extension("ply"))?;

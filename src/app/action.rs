@@ -65,6 +65,7 @@ pub static FILE: &[Entry] = &[
     RULE,
     item("Load a pose…", Ask(Purpose::LoadPose)),
     item("Save the pose…", Ask(Purpose::SavePose)),
+    item("Save it for any figure…", Ask(Purpose::SavePoseForAny)),
     RULE,
     keyed("Screenshot", BARE, Key::F12, Action::Screenshot),
     keyed("Picture or GIF…", CTRL, Key::P, Ask(Purpose::Picture)),
@@ -94,9 +95,12 @@ pub static EDIT: &[Entry] = &[
 ];
 
 pub static LIMB: &[Entry] = &[
+    keyed("Find limbs", BARE, Key::A, Run(FindLimbs)),
+    keyed("Pin or unpin the joint", BARE, Key::N, Run(TogglePin)),
+    RULE,
     keyed("Mirror the limb", BARE, Key::M, Run(MirrorLimb)),
     keyed("Copy its pose across", SHIFT, Key::M, Run(CopyToTwin)),
-    item("Mirror the whole pose", Run(MirrorPose)),
+    keyed("Flip the whole pose", Modifiers::ALT, Key::M, Run(MirrorPose)),
     RULE,
     item("Reset the joint", Run(ResetJoint)),
     keyed("Reset the limb", Modifiers::ALT, Key::R, Run(ResetLimb)),
@@ -178,6 +182,9 @@ impl Workbench {
             Action::Help | Toggle(_) | Action::Quit => true,
             _ if self.editor.is_dragging() => false,
             Action::New | Action::Open(_) | Ask(Purpose::Open | Purpose::Add) => true,
+            Ask(Purpose::SavePoseForAny) => {
+                self.editor.selected_object().is_some_and(|object| object.skeleton.body.is_some())
+            }
             _ => self.editor.selected_object().is_some(),
         }
     }

@@ -18,6 +18,7 @@ pub enum Purpose {
     Add,
     LoadPose,
     SavePose,
+    SavePoseForAny,
     SaveProject,
     Export,
     Picture,
@@ -33,6 +34,7 @@ impl Purpose {
             Self::Add => ("Add a file to the scene", OPENED),
             Self::LoadPose => ("Load a pose", &["toml"]),
             Self::SavePose => ("Save the pose", &["toml"]),
+            Self::SavePoseForAny => ("Save the pose for any figure", &["toml"]),
             Self::SaveProject => ("Save the project", &["withy"]),
             Self::Export => ("Export", &["glb", "gltf", "obj", "ply", "stl", "3mf"]),
             Self::Picture => ("Save a picture", &["png", "gif"]),
@@ -284,6 +286,7 @@ impl Workbench {
             Purpose::Add => self.editor.add_files(vec![path]),
             Purpose::LoadPose => self.editor.load_pose(path),
             Purpose::SavePose => self.editor.save_pose(path),
+            Purpose::SavePoseForAny => self.editor.save_pose_for_any(path),
             Purpose::SaveProject => self.editor.save_project(path),
             Purpose::Export => {
                 let first_object = first_object(&self.editor);

@@ -2,15 +2,18 @@
 
 use super::{Workbench, widgets};
 use crate::editor::{Command, Effect, Outline, Selection, Tool};
-use crate::rig::{LimbId, LimbSpec, Region, RegionStart};
+use crate::rig::{LimbId, LimbSpec, Region, RegionStart, Role};
 use crate::scene::Object;
 use egui::{Button, DragValue, Ui};
 use glam::Quat;
 use std::sync::Arc;
 
+const FEW_LIMBS: usize = 8;
+
 impl Workbench {
     pub(super) fn limb_sections(&mut self, ui: &mut Ui, object: &Object) {
         if object.takes_limbs() {
+            self.puppet_section(ui, object);
             self.limb_list(ui, object);
         }
         if self.editor.is_root_selected() {
@@ -32,7 +35,16 @@ impl Workbench {
         widgets::heading(ui, "Limbs");
         let names = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing = egui::vec2(3.0, 3.0);
-            for limb in &object.skeleton.limbs {
+            // A hand's fingers are listed while its arm or one of them is selected.
+            let arm = self.editor.selected_arm();
+            let is_listed = |limb: &&LimbSpec| {
+                let is_digit = Role::named(&limb.name).is_some_and(Role::is_digit);
+                !is_digit
+                    || limb.parent.is_none()
+                    || limb.parent == arm
+                    || object.skeleton.limbs.len() <= FEW_LIMBS
+            };
+            for limb in object.skeleton.limbs.iter().filter(is_listed) {
                 let name: String = limb.name.chars().take(24).collect();
                 if ui.add(Button::new(name).selected(self.editor.selection.limb == Some(limb.id))).clicked() {
                     self.editor.select(Selection { object: object.id, limb: Some(limb.id), joint: None });
@@ -49,7 +61,9 @@ impl Workbench {
             }
             _ => {
                 self.command_button(ui, "+ Add a limb", Command::Use(Tool::AddLimb));
-                self.command_button(ui, "Reset the pose", Command::ResetPose);
+                if object.skeleton.body.is_none() {
+                    self.command_button(ui, "Find all", Command::FindLimbs);
+                }
             }
         });
     }

@@ -5,6 +5,7 @@
 mod action;
 mod dialogs;
 mod export_choices;
+mod figure_panel;
 mod file_dialog;
 mod input;
 mod limb_panel;

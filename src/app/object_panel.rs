@@ -23,6 +23,7 @@ impl Workbench {
                 _ => {
                     self.recipe_section(ui, &object);
                     self.limb_sections(ui, &object);
+                    self.body_section(ui, &object);
                 }
             }
             self.parts_section(ui);

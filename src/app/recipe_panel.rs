@@ -64,6 +64,9 @@ impl Workbench {
         if ui.button("The creature").clicked() {
             self.editor.add_files(Vec::new());
         }
+        if ui.button("The person").clicked() {
+            self.editor.add_person();
+        }
     }
 
     pub(super) fn recipe_section(&mut self, ui: &mut Ui, object: &Object) {

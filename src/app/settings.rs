@@ -1,6 +1,7 @@
 //! What is remembered from one run to the next.
 
 use crate::format::{read_text, write_atomically};
+use crate::rig::Rules;
 use directories::ProjectDirs;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -11,12 +12,13 @@ pub struct Settings {
     pub dark: bool,
     pub grid: bool,
     pub snap: bool,
+    pub rules: Rules,
     pub recent: Vec<PathBuf>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { dark: false, grid: true, snap: false, recent: Vec::new() }
+        Self { dark: false, grid: true, snap: false, rules: Rules::default(), recent: Vec::new() }
     }
 }
 

@@ -14,6 +14,7 @@ pub fn color_of(ink: Ink) -> Color32 {
         Ink::Limb => Color32::from_rgb(130, 215, 255),
         Ink::Selected => ACCENT,
         Ink::Axis(axis) => AXES[axis],
+        Ink::Pin => Color32::from_rgb(240, 70, 130),
         Ink::Guide => Color32::from_gray(240),
     }
 }

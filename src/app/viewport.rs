@@ -42,6 +42,7 @@ impl Workbench {
             painter.galley(place.min, text, Color32::WHITE);
         }
         self.axis_gizmo(ui, self.gizmo());
+        self.find_limbs_offer(ui, rect);
         self.notices(ui, rect);
         if self.shows_timeline {
             self.timeline(ui, rect);

@@ -132,12 +132,14 @@ impl Workbench {
         let older: Vec<_> =
             settings.recent.iter().filter(|path| !self.editor.recent.contains(path)).cloned().collect();
         self.editor.recent.extend(older);
+        self.editor.rules = settings.rules;
         (self.editor.snap, self.settings) = (settings.snap, settings);
     }
 
     pub(super) fn remembered(&self) -> Settings {
         Settings {
             snap: self.editor.snap,
+            rules: self.editor.rules,
             recent: self.editor.recent.iter().take(10).cloned().collect(),
             ..self.settings
         }

@@ -1,6 +1,7 @@
 //! The command line's words.
 
 use crate::render::{Device, Quality};
+use crate::rig::BodyKind;
 use crate::scene::{Axis, Convention, Length};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -8,14 +9,15 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "Without -o the window opens; with -o withy writes OUT and exits.
 
 Examples:
-  withy                                          open the window on a rigged creature
-  withy scan.ply --up z                          open a model
-  withy scan.ply --pose kneel.toml -o posed.ply  pose it and save it
-  withy knight.stl -o knight.glb                 convert it
-  withy scan.ply --device cpu -o scan.png        draw it with no screen or driver
-  withy grow oak --seed 7 -o oak.glb             grow a rigged tree
-  withy grow birch --wind 1 -o birch.gif         film it in the wind
-  withy fractal sponge --level 3 -o sponge.stl   build a fractal to print";
+  withy                                           open the window on a rigged creature
+  withy scan.ply --up z                           open a model
+  withy scan.ply --pose kneel.toml -o posed.ply   pose it and save it
+  withy man.obj --auto-rig --pose run -o run.stl  find its limbs and give it a ready pose
+  withy knight.stl -o knight.glb                  convert it
+  withy scan.ply --device cpu -o scan.png         draw it with no screen or driver
+  withy grow oak --seed 7 -o oak.glb              grow a rigged tree
+  withy grow birch --wind 1 -o birch.gif          film it in the wind
+  withy fractal sponge --level 3 -o sponge.stl    build a fractal to print";
 
 /// Click joints into a mesh and drag its limbs into a new pose; grow trees that come rigged.
 #[derive(Parser)]
@@ -104,10 +106,10 @@ pub struct Generate {
 
 #[derive(Args, Clone)]
 pub struct Output {
-    /// Limbs, edits and keys for the first object
-    #[arg(long, value_name = "POSE.toml")]
+    /// Limbs, edits and keys for the first object; or a ready pose: stand, walk, run, sit, crouch, rear, wave, wind
+    #[arg(long, value_name = "POSE.toml|NAME")]
     pub pose: Option<PathBuf>,
-    /// Write a model (obj stl ply glb gltf 3mf), a picture (png gif) or a project (withy), and exit
+    /// Write a model (obj stl ply glb gltf 3mf), a picture (png gif), a pose file (toml) or a project (withy), and exit
     #[arg(short, long = "output", value_name = "OUT")]
     pub out: Option<PathBuf>,
     /// Allow OUT to be one of the inputs
@@ -125,6 +127,22 @@ pub struct Output {
     /// Leave out a named part, as `withy info` lists them; may be given many times
     #[arg(long, value_name = "PART")]
     pub hide: Vec<String>,
+
+    /// Find every limb of the first object
+    #[arg(long, help_heading = "Figures")]
+    pub auto_rig: bool,
+    /// What it is, if that is guessed wrong
+    #[arg(long, requires = "auto_rig", help_heading = "Figures")]
+    pub kind: Option<BodyKind>,
+    /// The way that it faces, if that is guessed wrong: x, -x, y, -y, z or -z
+    #[arg(long, value_name = "AXIS", requires = "auto_rig", value_parser = Axis::direction_named, allow_hyphen_values = true, help_heading = "Figures")]
+    pub facing: Option<glam::Vec3>,
+    /// Exchange left and right in the pose
+    #[arg(long, help_heading = "Figures")]
+    pub flip: bool,
+    /// In a pose file, write edits alone, which fit any figure of the kind
+    #[arg(long, help_heading = "Figures")]
+    pub any_figure: bool,
 
     /// Scale to this height: in OUT's own unit, or with one, as in 32mm
     #[arg(long, help_heading = "Models")]

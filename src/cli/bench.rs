@@ -6,9 +6,9 @@ use crate::error::bail;
 use crate::format::{self, pose_file};
 use crate::mesh::median;
 use crate::render::{Backdrop, Device, Gpu, GpuDeformer, Look, Quality, Renderer, raster};
-use crate::rig::{Deformer, Influence, Pose, Rig};
-use crate::scene::{Animation, Camera, Stage, View};
-use glam::Vec2;
+use crate::rig::{Deformer, Grasp, Influence, Pose, Rig, Rules, find_limbs};
+use crate::scene::{Animation, Camera, Object, Stage, View};
+use glam::{Vec2, Vec3};
 use serde_json::{Value, json};
 use std::hint::black_box;
 use std::path::Path;
@@ -28,6 +28,13 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     let (bind_ms, _) = repeated(9, |_| Rig::new(rig.mesh.clone()).bind(&object.skeleton))?;
 
     let (rebind_ms, _) = repeated(5, |_| Ok(Arc::new(rig.bind(&object.skeleton)?).posed(&object.pose)))?;
+
+    let found_and_bound = |_| {
+        let bare = Rig::new(rig.mesh.clone());
+        bare.bind(&find_limbs(bare.surface(), &object.hints())?)
+    };
+    let auto_rig_ms = repeated(3, found_and_bound).ok().map(|(milliseconds, _)| milliseconds);
+    let drag_ms = drag_times(object, rig)?;
 
     let mut view = View { camera: Camera::default(), size: Vec2::new(1280.0, 720.0) };
     view.camera.frame(&stage.outline(), view.size.x / view.size.y);
@@ -52,6 +59,7 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
         "adapter": null, "pose_gpu_ms": null, "frame_gpu_ms": null, "frame_ms": frame_cpu_ms,
         "triangles": rig.mesh.triangles.len(), "posed_vertices": stale_vertices(rig, &object.pose).count(),
         "load_ms": load_ms, "bind_ms": bind_ms, "rebind_ms": rebind_ms,
+        "auto_rig_ms": auto_rig_ms, "drag_ms": drag_ms.map(|times| times[0]), "slowest_drag_ms": drag_ms.map(|times| times[1]),
         "pick_ms": pick_ms, "pose_cpu_ms": pose_cpu_ms, "frame_cpu_ms": frame_cpu_ms,
     });
     match (device != Device::Cpu).then(Gpu::new) {
@@ -68,6 +76,25 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     }
     print(format_args!("{report:#}"));
     Ok(())
+}
+
+/// The median time to solve one move of a drag, over the root and each limb's tip going round a circle; and
+/// the median of the drag in which that is longest. None for what is not posed as a puppet.
+fn drag_times(object: &Object, rig: &Rig) -> Result<Option<[f64; 2]>> {
+    let puppet = object.puppet(rig);
+    let tips = rig.limbs.iter().map(|limb| Grasp::Joint(limb.id, limb.bones.len()));
+    let grasps = tips.chain([Grasp::Root]).filter(|_| object.takes_limbs());
+    let mut times = Vec::new();
+    for mut tug in grasps.filter_map(|grasp| puppet.grasp(&object.pose, grasp, Rules::default(), &[])) {
+        let origin = tug.origin();
+        let (milliseconds, _) = repeated(2 * RUNS, |run| {
+            let (sin, cos) = (run as f32 * std::f32::consts::PI / RUNS as f32).sin_cos();
+            Ok(tug.to(&puppet, origin + Vec3::new(sin, cos - 1.0, sin) * 0.1 * rig.bounds().size()))
+        })?;
+        times.push(milliseconds);
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times.last().map(|&slowest| [times[times.len() / 2], slowest]))
 }
 
 fn on_adapter(

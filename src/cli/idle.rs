@@ -14,7 +14,7 @@ pub fn refuse_for_kind(options: &Output, kind: Option<Kind>) {
     let is_model = matches!(kind, Some(Kind::Model(_)));
     let is_gltf = matches!(kind, Some(Kind::Model(format)) if format.is_gltf());
     let is_picture = matches!(kind, Some(Kind::Png | Kind::Gif));
-    let has_camera = !is_model;
+    let has_camera = !is_model && kind != Some(Kind::Pose);
     let rules = [
         ("--overwrite", options.overwrite, kind.is_some(), "a file that -o names"),
         ("--height", options.height.is_some(), is_model, "a model that -o names"),
@@ -38,6 +38,7 @@ pub fn refuse_for_kind(options: &Output, kind: Option<Kind>) {
         ("--elevation", options.elevation.is_some(), has_camera, "a picture, a project or the window"),
         ("--zoom", options.zoom != 1.0, has_camera, "a picture, a project or the window"),
         ("--quality", options.quality.is_some(), is_picture || kind.is_none(), "a picture or the window"),
+        ("--any-figure", options.any_figure, kind == Some(Kind::Pose), "a toml"),
         ("--turntable", options.turntable, kind == Some(Kind::Gif), "a gif"),
     ];
     if let Some((name, .., target)) =
@@ -80,9 +81,12 @@ pub fn refuse_for_export(options: &Output, export: &Export, format: Format) -> R
         "{name} changes nothing here: a save among OBJ and PLY keeps the coordinates, and one to glb, stl or 3mf converts them"
     );
     // With a pose the save has its own purpose, and the option is only a true word about the input.
-    if options.pose.is_none() {
+    if options.pose.is_none() && !options.auto_rig {
         bail!("{cause}");
     }
-    tell(format_args!("warning: {cause}"));
+    // It tells --auto-rig which way is up.
+    if !(options.auto_rig && name == "--up") {
+        tell(format_args!("warning: {cause}"));
+    }
     Ok(())
 }

@@ -19,6 +19,7 @@ struct Info {
     max: DVec3,
     textures: usize,
     bones: usize,
+    limbs: Vec<String>,
     parts: Vec<String>,
     box_dimension: Option<f64>,
     similarity_dimension: Option<f64>,
@@ -42,6 +43,7 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         info.min = info.min.min(rig.bounds().min.as_dvec3() + object.origin());
         info.max = info.max.max(rig.bounds().max.as_dvec3() + object.origin());
         info.bones += object.model().map_or(0, |model| model.source.bones);
+        info.limbs.extend(object.skeleton.limbs.iter().map(|limb| limb.name.clone()));
         textures.extend(
             mesh.shown_parts()
                 .filter_map(|part| part.material.texture.as_ref())
@@ -70,6 +72,9 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
     print(format_args!(
         "min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"
     ));
+    if !info.limbs.is_empty() {
+        print(format_args!("limbs      {}", super::some_of(&info.limbs)));
+    }
     if !info.parts.is_empty() {
         print(format_args!("parts      {}", super::some_of(&info.parts)));
     }

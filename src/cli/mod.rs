@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod figure;
 mod generate;
 mod idle;
 mod info;
@@ -9,7 +10,7 @@ mod output;
 
 use crate::editor::Editor;
 use crate::error::bail;
-use crate::format::{self, pose_file};
+use crate::format;
 use crate::progress::Progress;
 use crate::scene::{Camera, Object, Scene, Stage};
 use crate::{Result, app};
@@ -63,9 +64,7 @@ fn execute(cli: Cli) -> Result<()> {
 fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[PathBuf]) -> Result<()> {
     stage.scene().warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     stage = stage.rebuilt(with_parts_hidden(&stage, &options.hide)?)?;
-    if let Some(path) = &options.pose {
-        stage = pose_file::load(&stage, 0, path)?;
-    }
+    stage = figure::posed(stage, options, files.first().map(PathBuf::as_path))?;
     idle::refuse_for_stage(options, &stage)?;
     stage.bridge_warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     if let Some(seconds) = options.time {

@@ -3,8 +3,9 @@
 use super::args::{Cli, Output};
 use super::{idle, tell};
 use crate::Result;
+use crate::error::bail;
 use crate::format::{
-    Export, ExportOptions, check_writable, project, refuse_overwriting, refuse_overwriting_scene,
+    Export, ExportOptions, check_writable, pose_file, project, refuse_overwriting, refuse_overwriting_scene,
 };
 use crate::render::{Backdrop, Device, Film, Gpu, GpuDeformer, Look, Quality, Shot};
 use crate::rig::{Pose, Rig};
@@ -19,6 +20,7 @@ pub enum Kind {
     Model(Format),
     Png,
     Gif,
+    Pose,
     Project,
 }
 
@@ -28,10 +30,13 @@ fn kind_of(path: &Path) -> Kind {
         (Some(format), _) => Kind::Model(format),
         (_, Some("png")) => Kind::Png,
         (_, Some("gif")) => Kind::Gif,
+        (_, Some("toml")) => Kind::Pose,
         (_, Some(project::EXTENSION)) => Kind::Project,
         _ => {
-            let cause =
-                format!("{} must end in obj, stl, ply, glb, gltf, 3mf, png, gif or withy", path.display());
+            let cause = format!(
+                "{} must end in obj, stl, ply, glb, gltf, 3mf, png, gif, toml or withy",
+                path.display()
+            );
             Cli::command().error(clap::error::ErrorKind::InvalidValue, cause).exit()
         }
     }
@@ -52,6 +57,16 @@ pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Pat
     let kind = kind_of(path);
     if let Kind::Model(format) = kind {
         return write_model(stage, format, options, path);
+    }
+    if kind == Kind::Pose {
+        let Some((object, rig)) = stage.objects().next() else {
+            bail!("there is no object whose pose to write")
+        };
+        return if options.any_figure {
+            pose_file::save_for_any(object, rig, path)
+        } else {
+            pose_file::save(object, rig, path)
+        };
     }
     let size = options.resolution.unwrap_or(if kind == Kind::Gif { [640, 480] } else { [1280, 720] });
     let mut view = View { camera: aimed(camera, options), size: UVec2::from(size).as_vec2() };

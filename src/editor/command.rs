@@ -36,6 +36,12 @@ pub enum Command {
     NextSolid,
     /// Moves the limb's joints to the middle of the mesh.
     CenterJoints,
+    /// Finds all the selected object's limbs.
+    FindLimbs,
+    /// Gives it the ready pose of this name.
+    TakePose(&'static str),
+    /// Pins the selected joint, or frees it.
+    TogglePin,
     /// Selects the limb that carries this one.
     SelectParent,
     /// Removes the selected limb.
@@ -100,6 +106,9 @@ impl Editor {
             SelectParent => self.parent_of_selected().is_some(),
             CenterJoints | DeleteLimb | MirrorLimb | CopyToTwin => takes_limbs && limb.is_some(),
             MirrorPose => takes_limbs,
+            FindLimbs => takes_limbs && self.selected_rig().is_some_and(|rig| !rig.mesh.is_cloud()),
+            TakePose(name) => self.ready_poses().contains(&name),
+            TogglePin => self.selected_pin().is_some(),
             ToggleParts | ShowOnlyParts | DeleteParts => !self.selected_parts().is_empty(),
             ShowAllParts => object.is_some_and(|object| !object.omitted.hidden.is_empty()),
             ResetJoint => {
@@ -162,6 +171,9 @@ impl Editor {
             NextSolid => self.clicks.last_mut().into_iter().for_each(super::chain::Click::step),
             CenterJoints => self.center_selected_joints(),
             SelectParent => (self.selection.limb, self.selection.joint) = (self.parent_of_selected(), None),
+            FindLimbs => self.find_limbs(None),
+            TakePose(name) => self.take_ready_pose(name),
+            TogglePin => self.toggle_pin(),
             DeleteLimb => self.delete_limb(),
             MirrorLimb | CopyToTwin | MirrorPose => self.mirror(command),
             ResetJoint => {

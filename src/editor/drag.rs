@@ -1,8 +1,9 @@
 //! What dragging a handle does. Each move starts again from the object as it was when grabbed.
 
 use super::handles::{Grip, Handle, RING_RADIUS, pull_frame};
+use super::limbs::change_with_twin;
 use super::{Editor, Tool};
-use crate::rig::{Edit, Pose, PosedBones, Rig};
+use crate::rig::{Edit, Grasp, LimbId, Pin, Pose, PosedBones, Rig, Tug};
 use crate::scene::{Object, View};
 use glam::{Quat, Vec2, Vec3};
 use std::sync::Arc;
@@ -19,6 +20,9 @@ pub struct Drag {
     /// The same as shown, which the wind may have swayed.
     shown_pose: Pose,
     rig: Arc<Rig>,
+    /// The hold on a puppet's joint or pelvis, and the limb that mirrors a joint which is being placed.
+    tug: Option<Tug>,
+    twin: Option<LimbId>,
     from: Vec2,
     last: Vec2,
 }
@@ -60,14 +64,25 @@ impl Editor {
     pub(super) fn grab(&mut self, handle: Handle, place: Vec2) -> Option<Drag> {
         let can_drag = !matches!(
             (self.tool, handle.grip),
-            (_, Grip::Bone(..))
-                | (Tool::Pose, Grip::Joint(_, 0))
-                | (Tool::Twist | Tool::Scale, Grip::Joint(..))
+            (_, Grip::Bone(..)) | (Tool::Twist | Tool::Scale, Grip::Joint(..))
         );
         let ((shown, rig), start) =
             (self.shown_selection().filter(|_| can_drag)?, self.selected_object()?.clone());
+        let grasp = match handle.grip {
+            Grip::Joint(limb, joint) => Some(Grasp::Joint(limb, joint)),
+            Grip::Root => Some(Grasp::Root),
+            _ => None,
+        };
+        let grasp = grasp.filter(|_| self.tool == Tool::Pose && start.takes_limbs());
+        let tug = grasp
+            .and_then(|grasp| start.puppet(&rig).grasp(&shown.pose, grasp, self.rules, &pins_of(&start)));
+        if tug.is_none() && matches!((self.tool, handle.grip), (Tool::Pose, Grip::Joint(_, 0))) {
+            return None;
+        }
         Some(Drag {
             handle,
+            tug,
+            twin: self.mirrored_twin(),
             radians: 0.0,
             applied: 0.0,
             start,
@@ -102,7 +117,8 @@ impl Editor {
             Tool::Place => self.drag_object(drag, &mut object, radians),
             Tool::Pull => drag_pull(drag, &view, &mut object, radians),
             Tool::EditJoints => self.drag_joint(drag, &mut object),
-            Tool::Pose if self.is_root_selected() => drag_root(drag, &view, &mut object, radians),
+            Tool::Pose if drag.tug.is_some() => drag_puppet(drag, &view, &mut object),
+            Tool::Pose if self.is_root_selected() => self.turn_root(drag, &mut object, radians),
             _ => self.drag_limb(drag, &mut object, axis, radians),
         }
         self.change(|scene| scene.object_mut(object.id).map_or((), |now| *now = object));
@@ -138,9 +154,36 @@ impl Editor {
             (Tool::Scale, ..) => scaled(Vec3::splat(drag.factor(&self.view)).with_z(1.0)),
             _ => return,
         };
+        let is_puppet = object.takes_limbs();
+        let puppet = drag.start.puppet(rig);
+        let edit = match edit {
+            Edit::Turn { joint, rotation } if self.rules.limits => {
+                Edit::Turn { joint, rotation: puppet.within_limits(&pose, id, joint, rotation) }
+            }
+            edit => edit,
+        };
         if pose.apply(rig, id, edit).is_ok() {
             object.pose.set_limb(id, pose.limb(id));
         }
+        if let Edit::Turn { joint, .. } = edit
+            && is_puppet
+        {
+            object.pose = puppet.steadied(
+                &drag.start.pose,
+                &object.pose,
+                Grasp::Joint(id, joint),
+                self.rules,
+                &pins_of(object),
+            );
+        }
+    }
+
+    fn turn_root(&self, drag: &Drag, object: &mut Object, radians: f32) {
+        let axis = object.world_from_model().inverse().transform_vector3(drag.handle.axis);
+        object.pose.root.turn(axis.normalize_or_zero() * radians);
+        let puppet = drag.start.puppet(&drag.rig);
+        object.pose =
+            puppet.steadied(&drag.start.pose, &object.pose, Grasp::Root, self.rules, &pins_of(object));
     }
 
     /// The joint keeps its depth as far as it can while staying inside the mesh.
@@ -158,11 +201,9 @@ impl Editor {
             enter.lerp(leave, share.clamp(0.2, 0.8))
         });
         let to = inside.min_by(|a, b| a.distance(free).total_cmp(&b.distance(free))).unwrap_or(free);
-        if let Some(joint) =
-            Arc::make_mut(&mut object.skeleton).limb_mut(id).and_then(|limb| limb.joints.get_mut(joint))
-        {
-            *joint = to;
-        }
+        change_with_twin(Arc::make_mut(&mut object.skeleton), id, drag.twin, |limb| {
+            limb.joints.get_mut(joint).into_iter().for_each(|joint| *joint = to)
+        });
     }
 
     fn drag_object(&self, drag: &Drag, object: &mut Object, radians: f32) {
@@ -183,12 +224,14 @@ impl Editor {
     }
 }
 
-fn drag_root(drag: &Drag, view: &View, object: &mut Object, radians: f32) {
-    let to_model = object.world_from_model().inverse();
-    let root = &mut object.pose.root;
-    match drag.handle.grip {
-        Grip::Ring => root.turn(to_model.transform_vector3(drag.handle.axis).normalize_or_zero() * radians),
-        _ => root.shift += to_model.transform_vector3(drag.target(view) - drag.handle.center),
+fn pins_of(object: &Object) -> Vec<Pin> {
+    object.pins.iter().copied().collect()
+}
+
+fn drag_puppet(drag: &mut Drag, view: &View, object: &mut Object) {
+    let way = object.world_from_model().inverse().transform_vector3(drag.target(view) - drag.handle.center);
+    if let Some(tug) = &mut drag.tug {
+        object.pose = tug.to(&drag.start.puppet(&drag.rig), tug.origin() + way);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::{Editor, Level, Tool};
 use crate::format::{self, Export, ExportOptions, generated, pose_file, project};
-use crate::scene::{Camera, Format, Scene, Stage};
+use crate::rig::Rig;
+use crate::scene::{Camera, Format, Object, Scene, Stage};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 
@@ -133,12 +134,25 @@ impl Editor {
 
     /// Saves the selected object's limbs, pose and keys.
     pub fn save_pose(&mut self, path: PathBuf) {
+        self.save_pose_by(path, pose_file::save);
+    }
+
+    /// Saves its pose and keys so that they fit any figure of its kind.
+    pub fn save_pose_for_any(&mut self, path: PathBuf) {
+        self.save_pose_by(path, pose_file::save_for_any);
+    }
+
+    /// Adds the built-in person to the scene.
+    pub fn add_person(&mut self) {
+        self.spawn("Adding the person".into(), format::person, |editor, stage| editor.add_loaded(stage, &[]));
+    }
+
+    fn save_pose_by(&mut self, path: PathBuf, save: fn(&Object, &Rig, &Path) -> Result<()>) {
         let Some(index) = self.selected_object().and_then(|object| self.scene.index_of(object.id)) else {
             return;
         };
         let target = path.clone();
-        let save =
-            move |stage: &Stage| pose_file::save(&stage.scene().objects[index], stage.rig(index), &target);
+        let save = move |stage: &Stage| save(&stage.scene().objects[index], stage.rig(index), &target);
         self.write(&path, move |stage| save(stage).map(|()| String::new()), |_| ());
     }
 
@@ -161,6 +175,7 @@ impl Editor {
             {
                 (object.skeleton, object.pose, object.animation) =
                     (posed.skeleton, posed.pose, posed.animation);
+                object.pins = posed.pins;
             }
             editor.catch_up(stage);
         });

@@ -1,12 +1,14 @@
 //! The handles that the tool in hand offers, as figures in the picture.
 
 use super::{Editor, Tool};
-use crate::rig::{Influence, LimbId, PosedBones, Pull, Rig, Share};
+use crate::rig::{Influence, LimbId, PosedBones, Pull, Rig, Role, Share};
 use crate::scene::{Object, View};
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
 /// The radius of a ring, and the length of an arrow, in points.
 pub const RING_RADIUS: f32 = 52.0;
+/// A finger has handles from this length on, in points.
+const SMALLEST_FINGER: f32 = 60.0;
 /// How near the pointer has to come, in points.
 const REACH: f32 = 9.0;
 
@@ -34,6 +36,8 @@ pub enum Ink {
     Selected,
     /// One of three axes.
     Axis(usize),
+    /// What stays where it is: a pinned joint, or a planted foot.
+    Pin,
     /// The line of sight, an outline or a preview.
     Guide,
 }
@@ -196,6 +200,9 @@ impl Editor {
                 for limb in &wanted.skeleton.limbs {
                     let joints: Vec<Vec3> =
                         limb.joints.iter().map(|&joint| to_world.transform_point3(joint)).collect();
+                    if self.is_too_small(wanted, limb.id, &joints) {
+                        continue;
+                    }
                     handles.limb(
                         limb.id,
                         &joints,
@@ -207,6 +214,16 @@ impl Editor {
             _ => self.add_posing_handles(&mut handles, &object, &rig),
         }
         handles.list
+    }
+
+    /// Whether a limb is a finger whose dots would only crowd its hand's. Zooming in or selecting it shows them.
+    fn is_too_small(&self, object: &Object, limb: LimbId, joints: &[Vec3]) -> bool {
+        let is_digit =
+            object.skeleton.limb(limb).and_then(|limb| Role::named(&limb.name)).is_some_and(Role::is_digit);
+        let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        is_digit
+            && self.selection.limb != Some(limb)
+            && length < SMALLEST_FINGER * self.view.scale_at(joints[0])
     }
 
     fn joint_if_selected(&self, limb: LimbId) -> Option<Option<usize>> {
@@ -226,9 +243,13 @@ impl Editor {
         if self.tool == Tool::Pose && object.takes_limbs() && !rig.limbs.is_empty() {
             self.add_root_handles(handles, object, rig);
         }
-        for index in shown {
+        let puppet = object.puppet(rig);
+        for index in shown.filter(|&index| !rig.limbs[index].is_fixed) {
             let (id, count) = (rig.limbs[index].id, rig.limbs[index].joints.len());
             let joints: Vec<Vec3> = (0..count).map(|joint| at(index, joint)).collect();
+            if self.is_too_small(object, id, &joints) {
+                continue;
+            }
             handles.limb(
                 id,
                 &joints,
@@ -245,7 +266,15 @@ impl Editor {
         };
         let along = (axes(tip) * Vec3::Z).normalize();
         match (self.tool, self.selection.joint) {
-            (Tool::Pose, Some(joint)) if joint < tip => handles.rings(at(index, joint), axes(joint)),
+            (Tool::Pose, Some(joint)) if joint < tip => {
+                match puppet.hinge(id, joint).filter(|_| self.rules.limits) {
+                    Some(hinge) => {
+                        let axis = upright * bones.joint(rig, index, joint).1 * hinge.axis;
+                        handles.ring(at(index, joint), axis.normalize(), 0.7, Ink::Axis(0))
+                    }
+                    None => handles.rings(at(index, joint), axes(joint)),
+                }
+            }
             (Tool::Bend | Tool::Rotate, _) => handles.rings(at(index, 0), upright),
             (Tool::Twist, _) => handles.ring(at(index, tip), along, 0.9, Ink::Axis(2)),
             (Tool::Scale, _) => {

@@ -2,16 +2,23 @@
 
 use super::{Command, Editor, Level};
 use crate::mesh::{Plane, Surface};
-use crate::rig::{LimbId, LimbPose, LimbSpec, Pose, RootPose, Skeleton, center_joints};
+use crate::rig::{LimbId, LimbPose, LimbSpec, Pin, Pose, RootPose, Skeleton, center_joints};
 use crate::scene::Object;
 use glam::Vec3;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 impl Editor {
     /// Changes the selected limb's name, joints, region or softness.
     pub fn change_limb(&mut self, change: impl FnOnce(&mut LimbSpec)) {
         let Some(id) = self.selection.limb else { return };
-        self.change_object(|object| Arc::make_mut(&mut object.skeleton).limb_mut(id).map_or((), change));
+        let twin = self.mirrored_twin();
+        self.change_object(|object| change_with_twin(Arc::make_mut(&mut object.skeleton), id, twin, change));
+    }
+
+    /// The limb that follows changes to the selected one's joints. One in the mirror plane follows itself.
+    pub(super) fn mirrored_twin(&self) -> Option<LimbId> {
+        self.selected_object()?.skeleton.exact_twin_of(self.selection.limb?).filter(|_| self.mirrors_edits)
     }
 
     /// Changes how the selected limb stands.
@@ -45,6 +52,7 @@ impl Editor {
         self.change_object(|object| {
             Arc::make_mut(&mut object.skeleton).remove_limb(id);
             each_pose(object, |pose| drop(pose.limbs.remove(&id)));
+            object.pins.retain(|pin| pin.limb != id);
         });
     }
 
@@ -77,14 +85,24 @@ impl Editor {
     }
 
     fn renumber_turns(&mut self, number: impl Fn(usize) -> Option<usize>) {
-        let Some(id) = self.selection.limb else { return };
+        let limbs: BTreeSet<LimbId> = self.selection.limb.into_iter().chain(self.mirrored_twin()).collect();
         self.change_object(|object| {
             each_pose(object, |pose| {
-                let limb = pose.limb(id);
-                let turns =
-                    limb.turns.iter().filter_map(|(&joint, &turn)| Some((number(joint)?, turn))).collect();
-                pose.set_limb(id, LimbPose { turns, ..limb });
+                for &id in &limbs {
+                    let limb = pose.limb(id);
+                    let turns = limb
+                        .turns
+                        .iter()
+                        .filter_map(|(&joint, &turn)| Some((number(joint)?, turn)))
+                        .collect();
+                    pose.set_limb(id, LimbPose { turns, ..limb });
+                }
             });
+            let renumbered = |&pin: &Pin| match limbs.contains(&pin.limb) {
+                true => number(pin.joint).map(|joint| Pin { joint, ..pin }),
+                false => Some(pin),
+            };
+            object.pins = object.pins.iter().filter_map(renumbered).collect();
         });
     }
 
@@ -130,8 +148,7 @@ impl Editor {
                 }
                 match limb.filter(|_| command != Command::MirrorPose) {
                     Some(limb) => editor.mirror_limb(limb, rig.surface(), plane, command),
-                    None => editor
-                        .change_object(|object| object.pose = object.pose.mirrored(&object.skeleton, plane)),
+                    None => editor.change_object(|object| object.flip(&rig, plane)),
                 }
             },
         );
@@ -167,6 +184,30 @@ impl Editor {
         if command == Command::MirrorLimb {
             (self.selection.limb, self.selection.joint) = (Some(twin), None);
         }
+    }
+}
+
+/// Changes a limb, and gives its `twin` the mirror image of its joints.
+pub(super) fn change_with_twin(
+    skeleton: &mut Skeleton,
+    id: LimbId,
+    twin: Option<LimbId>,
+    change: impl FnOnce(&mut LimbSpec),
+) {
+    let plane = skeleton.body.map(|body| body.mirror());
+    let Some(limb) = skeleton.limb_mut(id) else { return };
+    let before = limb.clone();
+    change(limb);
+    let changed = limb.clone();
+    let (Some(twin), Some(plane)) = (twin.and_then(|twin| skeleton.limb_mut(twin)), plane) else { return };
+    if changed.joints != before.joints {
+        let image = |&joint: &Vec3| {
+            if twin.id == id { joint.midpoint(plane.mirror(joint)) } else { plane.mirror(joint) }
+        };
+        twin.joints = changed.joints.iter().map(image).collect();
+    }
+    if changed.softness != before.softness {
+        twin.softness = changed.softness;
     }
 }
 

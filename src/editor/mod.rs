@@ -7,6 +7,7 @@ mod chain;
 mod command;
 mod drag;
 mod explore;
+mod figure;
 mod files;
 mod generated;
 mod handles;
@@ -24,6 +25,7 @@ mod timeline;
 mod tool;
 
 pub use command::Command;
+pub use figure::Correction;
 pub use handles::{Figure, Ink};
 pub use overlay::Mark;
 pub use parts::ListedPart;
@@ -33,7 +35,7 @@ pub use region::{Effect, Marking, Outline};
 pub use timeline::Timeline;
 pub use tool::Tool;
 
-use crate::rig::{LimbId, Pose, Rig};
+use crate::rig::{LimbId, Pose, Rig, Rules};
 use crate::scene::{Camera, Object, ObjectId, Scene, Stage, View};
 use glam::{Vec2, Vec3};
 use std::path::PathBuf;
@@ -51,6 +53,10 @@ pub struct Editor {
     pub pull_radius: f32,
     /// Whether angles go in steps. Holding Ctrl does the opposite.
     pub snap: bool,
+    /// What holds while a figure is dragged.
+    pub rules: Rules,
+    /// Whether a change to a joint is made to its mirror image too, in a symmetric figure.
+    pub mirrors_edits: bool,
     /// Whether everything is shown at rest for now.
     pub comparing: bool,
     /// What the user has yet to read, oldest first.
@@ -118,6 +124,8 @@ impl Editor {
             marking: Marking::default(),
             pull_radius: 70.0,
             snap: false,
+            rules: Rules::default(),
+            mirrors_edits: true,
             comparing: false,
             notices: Vec::new(),
             recent: Vec::new(),

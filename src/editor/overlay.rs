@@ -3,7 +3,8 @@
 use super::handles::{Figure, Grip, Ink};
 use super::pointer::Gesture;
 use super::{Editor, Tool, chain};
-use glam::Vec2;
+use crate::rig::{BodyKind, Pin};
+use glam::{Vec2, Vec3};
 
 /// One figure to draw. They come back to front.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +26,7 @@ impl Editor {
             Some(_) => None,
             None => self.pointer.and_then(|place| self.handle_at(place)),
         };
-        let mut marks = Vec::new();
+        let mut marks = self.figure_marks();
         for handle in self.handles() {
             let lit = held.as_ref().is_some_and(|held| {
                 held.grip == handle.grip && (held.ink == handle.ink || handle.axis == glam::Vec3::ZERO)
@@ -61,6 +62,54 @@ impl Editor {
             _ => {}
         }
         marks.sort_by_key(|mark| !matches!(mark.figure, Figure::Line(_)));
+        marks
+    }
+
+    /// Pins, planted feet, and an arrow on the floor for the way that the figure faces.
+    fn figure_marks(&self) -> Vec<Mark> {
+        let is_shown =
+            matches!(self.tool, Tool::Pose | Tool::EditJoints) && !self.comparing && !self.timeline.playing;
+        let Some((object, rig)) =
+            self.shown_selection().filter(|(object, _)| is_shown && object.takes_limbs())
+        else {
+            return Vec::new();
+        };
+        let seen = |point: Vec3| self.view.project(object.world_from_model().transform_point3(point));
+        let puppet = object.puppet(&rig);
+        let mut marks = Vec::new();
+        let mut add =
+            |figure: Option<Figure>, ink| marks.extend(figure.map(|figure| Mark { figure, ink, lit: false }));
+        if self.tool == Tool::Pose {
+            for &pin in &object.pins {
+                let root = (pin == Pin::ROOT).then(|| rig.root() + object.pose.root.shift);
+                let place = root.or_else(|| puppet.joint_place(&object.pose, pin.limb, pin.joint));
+                add(
+                    place
+                        .and_then(seen)
+                        .map(|place| Figure::Dot(place, if root.is_some() { 15.0 } else { 10.0 })),
+                    Ink::Pin,
+                );
+            }
+            for leg in puppet.planted_legs(&object.pose).into_iter().filter(|_| self.rules.planted_feet) {
+                let ankle =
+                    puppet.end_joint(leg).and_then(|joint| puppet.joint_place(&object.pose, leg, joint));
+                let bar = |place: Vec2| {
+                    Figure::Line(vec![place + Vec2::new(-9.0, 9.0), place + Vec2::new(9.0, 9.0)])
+                };
+                add(ankle.and_then(seen).map(bar), Ink::Pin);
+            }
+        }
+        if let Some(body) =
+            object.skeleton.body.filter(|body| body.kind != BodyKind::Hand && self.selection.limb.is_none())
+        {
+            let farthest = |way: Vec3| {
+                rig.bounds().corners().map(|corner| (corner - body.center).dot(way)).fold(f32::MIN, f32::max)
+            };
+            let start = body.center - body.up * farthest(-body.up) + body.forward * farthest(body.forward);
+            let [from, to] =
+                [0.03, 0.11].map(|sizes| seen(start + body.forward * sizes * rig.bounds().size()));
+            add(from.zip(to).map(|(from, to)| Figure::Arrow(from, to)), Ink::Guide);
+        }
         marks
     }
 

@@ -122,9 +122,13 @@ impl Editor {
         self.end_step();
     }
 
-    /// Finishes a limb or a polygon; or else orbits around the point under `place` from now on.
+    /// Finishes a limb or a polygon, or pins a joint; or else orbits around the point under `place` from now on.
     pub fn double_click(&mut self, place: Vec2) {
-        if self.clicks.is_empty() {
+        let is_on_joint =
+            self.handle_at(place).is_some_and(|handle| matches!(handle.grip, Grip::Joint(..) | Grip::Root));
+        if self.tool == Tool::Pose && is_on_joint && self.can(super::Command::TogglePin) {
+            self.run(super::Command::TogglePin);
+        } else if self.clicks.is_empty() {
             self.pivot = self.pick(place).map(|picked| picked.world);
         } else {
             self.run(super::Command::Confirm);

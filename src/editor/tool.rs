@@ -91,14 +91,18 @@ impl Editor {
                 "H hides the selected parts, and Delete removes them. Ctrl+click selects more."
             }
             _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
-            _ if !has_limbs => "Press J, click a limb's root and its tip, then press Enter.",
+            _ if !has_limbs => {
+                "Press Find limbs. Or press J, click a limb's root and its tip, then press Enter."
+            }
             _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
             Tool::Pose if self.is_root_selected() => {
-                "Drag the diamond to move the whole figure, or a ring to turn it."
+                "Drag the diamond to move the pelvis, or a ring to turn it. Untick Plant feet to take the feet along."
             }
-            Tool::Pose if has_rings => "Drag a joint to move it, or a ring to turn it.",
+            Tool::Pose if has_rings => {
+                "Drag a joint to move it, or a ring to turn it. A double-click pins it."
+            }
             Tool::Pose => {
-                "Drag a dot to pose its limb, or the diamond to move it all. Drag anywhere else to orbit."
+                "Drag a dot to pose its limb, or the diamond to move the pelvis. Drag anywhere else to orbit."
             }
             Tool::Bend => "Drag a limb's tip to curl it.",
             Tool::Rotate => "Drag a limb's tip to swing it about its root.",

@@ -91,12 +91,18 @@ pub(crate) fn open_all_as(
 
 /// The built-in creature, rigged.
 pub fn creature() -> Result<Stage> {
-    let model = parse(include_bytes!("../../models/creature.ply").to_vec(), Format::Ply, Path::new(""))?;
-    pose_file::apply(
-        &Stage::of(Model { name: "creature".into(), ..model })?,
-        0,
-        include_str!("../../models/creature.toml"),
-    )
+    let model = built_in("creature", include_bytes!("../../models/creature.ply"))?;
+    pose_file::apply(&model, 0, include_str!("../../models/creature.toml"))
+}
+
+/// The built-in person, rigged.
+pub fn person() -> Result<Stage> {
+    let model = built_in("person", include_bytes!("../../models/person.ply"))?;
+    pose_file::apply(&model, 0, include_str!("../../models/person.toml"))
+}
+
+fn built_in(name: &str, ply: &[u8]) -> Result<Stage> {
+    Stage::of(Model { name: name.into(), ..parse(ply.to_vec(), Format::Ply, Path::new(""))? })
 }
 
 /// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, with the materials and textures that it names.

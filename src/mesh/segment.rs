@@ -29,6 +29,23 @@ impl Segment {
         self.start + self.direction * self.along(point).max(0.0).min(self.length)
     }
 
+    /// How far along it, and along `other`, the two come nearest.
+    #[inline]
+    pub fn nearest_to(&self, other: &Self) -> [f32; 2] {
+        let cosine = self.direction.dot(other.direction);
+        let between = other.start - self.start;
+        // The slight bias settles segments that are parallel, for which any place is as near.
+        let free = (between.dot(self.direction) - cosine * between.dot(other.direction))
+            / (1.0001 - cosine * cosine);
+        let theirs = other.along(self.at(free.max(0.0).min(self.length))).max(0.0).min(other.length);
+        [self.along(other.at(theirs)).max(0.0).min(self.length), theirs]
+    }
+
+    #[inline]
+    pub fn at(&self, along: f32) -> Vec3 {
+        self.start + self.direction * along
+    }
+
     #[inline]
     pub fn distance(&self, point: Vec3) -> f32 {
         self.nearest(point).distance(point)

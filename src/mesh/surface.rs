@@ -3,7 +3,7 @@
 //! A *point* is the first vertex at its position, and goes by that vertex's number.
 //! A *shell* is a connected piece, and goes by the number of its first point.
 
-use super::{Bvh, Mesh, corners, weld};
+use super::{Bvh, Mesh, blend, corners, sample_triangle, weld};
 use foldhash::{HashMap, HashSet};
 use glam::{IVec3, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
@@ -170,20 +170,12 @@ impl Surface {
             for &triangle in &self.mesh.triangles {
                 let points = corners(&self.point_of, triangle);
                 let [a, b, c] = corners(&self.mesh.positions, points).map(|corner| (corner - origin) / cell);
-                let steps = |edge: Vec3| (edge.length() * 1.5).ceil().max(1.0) as u32;
-                let (rows, columns) = (steps(b - a).max(steps(c - a)), steps(c - b));
-                for row in 0..=rows {
-                    let across = (columns * row).div_ceil(rows);
-                    for column in 0..=across {
-                        let (u, v) = (row as f32 / rows as f32, column as f32 / across.max(1) as f32);
-                        let weights = Vec3::new(1.0 - u, u * (1.0 - v), u * v);
-                        let place = (a * weights.x + b * weights.y + c * weights.z).as_ivec3();
-                        let sample = (weights.max_element(), points[weights.max_position()]);
-                        let best =
-                            present.entry((place, self.shell_of[points[0] as usize])).or_insert(sample);
-                        *best = if sample > *best { sample } else { *best };
-                    }
-                }
+                sample_triangle([a, b, c], 1.0 / 1.5, |weights| {
+                    let place = blend([a, b, c], weights).as_ivec3();
+                    let sample = (weights.max_element(), points[weights.max_position()]);
+                    let best = present.entry((place, self.shell_of[points[0] as usize])).or_insert(sample);
+                    *best = if sample > *best { sample } else { *best };
+                });
             }
             let mut present: Vec<([i32; 3], u32)> =
                 present.into_iter().map(|((place, _), (_, point))| (place.to_array(), point)).collect();

@@ -13,14 +13,15 @@ mod skin;
 mod solve;
 
 pub use armature::{
-    Area, Armature, Bone, CenterLine, Edit, Joint, Limb, LimbId, LimbPose, LimbSpec, Pose, Region,
-    RegionStart, RootPose, Share, Skeleton, Stroke, Wind,
+    Area, Armature, Body, BodyKind, Bone, CenterLine, Edit, Joint, Limb, LimbId, LimbPose, LimbSpec, Pose,
+    Region, RegionStart, Role, RootPose, Share, Side, Skeleton, Stroke, Wind,
 };
 pub use bind::{Branch, Flaw, FlawKind, Place, Weight};
 pub use deform::{Deformer, Grabbed, PosedBones, Pull, PullChange, Pulls, Stale};
-pub use find::{center_joints, trace_limb};
+pub use find::{Hints, center_joints, find_limbs, trace_limb};
 pub use potential::potential;
 pub use skin::{Blend, Influence, Skin};
+pub use solve::{Grasp, Hinge, Pin, Puppet, Rules, Tug};
 
 /// The name under which [`PosedBones`] was released.
 #[deprecated = "use PosedBones"]
@@ -49,6 +50,7 @@ pub struct Rig {
     armature: Armature,
     batches: deform::Batches,
     surface: Arc<OnceLock<Surface>>,
+    hulls: OnceLock<solve::Hulls>,
     bounds: Bounds,
 }
 
@@ -80,6 +82,7 @@ impl Rig {
             armature: Armature::default(),
             batches: Default::default(),
             surface: Arc::default(),
+            hulls: OnceLock::new(),
         }
     }
 
@@ -131,6 +134,11 @@ impl Rig {
     /// The welded surface, if it has been made.
     pub fn known_surface(&self) -> Option<&Surface> {
         self.surface.get()
+    }
+
+    /// The simple shapes that stand for the flesh when limbs touch. They are made on first use.
+    fn hulls(&self) -> &solve::Hulls {
+        self.hulls.get_or_init(|| solve::Hulls::new(self))
     }
 
     /// The box around the mesh at rest.

@@ -14,6 +14,22 @@ pub enum Axis {
     Z,
 }
 
+impl Axis {
+    /// The name of the axis nearest to a direction, with its sign: `+X`, `-Z`.
+    pub fn nearest(direction: Vec3) -> String {
+        let axis = direction.abs().max_position();
+        format!("{}{}", if direction[axis] < 0.0 { '-' } else { '+' }, ['X', 'Y', 'Z'][axis])
+    }
+
+    /// The direction that such a name stands for. The plus may be left out.
+    pub fn direction_named(name: &str) -> Result<Vec3> {
+        let wanted = name.trim().trim_start_matches('+');
+        let mut ways = Vec3::AXES.into_iter().flat_map(|axis| [axis, Vec3::ZERO - axis]);
+        let found = ways.find(|&way| Self::nearest(way).trim_start_matches('+').eq_ignore_ascii_case(wanted));
+        found.ok_or_else(|| Error::new("give one of x, -x, y, -y, z and -z"))
+    }
+}
+
 /// Which way is up in some coordinates, and how long their unit is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Convention {

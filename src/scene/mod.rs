@@ -6,6 +6,7 @@
 mod animation;
 mod camera;
 mod convention;
+mod figure;
 mod model;
 mod object;
 mod stage;
@@ -14,6 +15,7 @@ pub use animation::{Animation, Key};
 pub use camera::{Camera, View};
 pub use convention::{Axis, Convention, Length};
 pub use model::{Body, Companion, Extra, Format, Model, Source};
+pub(crate) use object::FLOOR;
 pub use object::{Object, Omitted, Placement, Shape};
 pub use stage::Stage;
 

@@ -5,12 +5,15 @@ use crate::fractal::{self, Emitter, Family};
 use crate::mesh::Bounds;
 use crate::plant::Grammar;
 use crate::recipe::{Params, Recipe};
-use crate::rig::{LimbId, Pose, Rig, Skeleton};
+use crate::rig::{LimbId, Pin, Pose, Rig, Skeleton};
 use glam::{Affine3A, DVec3, Quat, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+
+/// What [`LimbId::FLOOR`] is called.
+pub(crate) const FLOOR: &str = "floor";
 
 /// One model or plant in a scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +40,8 @@ pub struct Object {
     pub skeleton: Arc<Skeleton>,
     /// How it stands now.
     pub pose: Pose,
+    /// The joints that stay where they are while others are dragged.
+    pub pins: BTreeSet<Pin>,
     /// Its stored poses.
     pub animation: Arc<Animation>,
 }
@@ -148,6 +153,7 @@ impl Object {
             placement: Placement::default(),
             skeleton: Arc::default(),
             pose: Pose::default(),
+            pins: BTreeSet::new(),
             animation: Arc::default(),
         }
     }
@@ -285,6 +291,7 @@ impl Object {
     pub fn limb_name(&self, id: LimbId) -> String {
         match self.skeleton.limb(id) {
             Some(limb) => limb.name.clone(),
+            None if id == LimbId::FLOOR => FLOOR.into(),
             None if id.0 == 0 => "trunk".into(),
             None => format!("branch-{:x}", id.0),
         }

@@ -1,22 +1,21 @@
-//! The `[[edit]]` tables of a pose file: from them to a pose, and back.
+//! The `[[edit]]` tables of a pose file: their keys, and what each asks for.
 
+use super::fold::Space;
 use crate::error::bail;
-use crate::rig::{Edit, LimbId, Pose, Pull, Rig, RootPose};
+use crate::rig::{Edit, LimbId, Pull, Puppet, Rig, Role};
 use crate::scene::Object;
 use crate::{Error, Result};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use toml::Spanned;
 
 /// The largest angle in an edit, in degrees.
 const MAX_DEGREES: f64 = 36_000.0;
 /// The largest scale factor, and the longest move in model sizes.
 const MAX_FACTOR: f64 = 1000.0;
-const MAX_EDITS: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Op {
+pub enum Op {
     #[default]
     Turn,
     Reach,
@@ -27,15 +26,21 @@ enum Op {
     Scale,
     Pull,
     Root,
+    Curve,
+    Fold,
+    Fist,
+    Ground,
 }
 
 impl Op {
     fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Turn => &["limb", "joint", "axis", "degrees"],
-            Self::Reach => &["limb", "to", "joint", "pole"],
-            Self::Bend | Self::Rotate => &["limb", "axis", "degrees"],
-            Self::Twist => &["limb", "degrees"],
+            Self::Reach => &["limb", "to", "by", "joint", "pole"],
+            Self::Bend | Self::Rotate | Self::Curve => &["limb", "axis", "degrees"],
+            Self::Twist | Self::Fold => &["limb", "degrees"],
+            Self::Fist => &["limb", "amount"],
+            Self::Ground => &[],
             Self::Move => &["limb", "by", "to"],
             Self::Scale => &["limb", "along", "across"],
             Self::Pull => &["at", "radius", "by", "axis", "degrees", "factor"],
@@ -47,25 +52,56 @@ impl Op {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EditEntry {
-    limb: Option<String>,
-    op: Op,
-    joint: Option<Whole>,
-    at: Option<Vec<f64>>,
-    radius: Option<f64>,
-    axis: Option<Vec<f64>>,
-    degrees: Option<f64>,
-    by: Option<Vec<f64>>,
-    to: Option<Vec<f64>>,
-    pole: Option<Vec<f64>>,
-    along: Option<f64>,
-    across: Option<Numbers>,
-    factor: Option<f64>,
+    pub limb: Option<String>,
+    pub op: Op,
+    pub joint: Option<Whole>,
+    pub at: Option<Vec<f64>>,
+    pub radius: Option<f64>,
+    pub axis: Option<Vec<f64>>,
+    pub degrees: Option<f64>,
+    pub by: Option<Vec<f64>>,
+    pub to: Option<Vec<f64>>,
+    pub pole: Option<Vec<f64>>,
+    pub along: Option<f64>,
+    pub across: Option<Numbers>,
+    pub factor: Option<f64>,
+    pub amount: Option<f64>,
+}
+
+/// What one entry asks for, in the model's coordinates.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Edit(LimbId, Edit),
+    Pull(Pull),
+    Root {
+        rotation: Vec3,
+        by: Vec3,
+    },
+    /// A rotation that all of a limb's joints share.
+    Curve(LimbId, Vec3),
+    Fold(LimbId, f32),
+    /// Of one arm, or of all.
+    Fist(Option<LimbId>, f32),
+    /// Puts a joint this far from where it started.
+    Stride {
+        limb: LimbId,
+        joint: Option<usize>,
+        by: Vec3,
+    },
+    Ground,
+}
+
+impl Step {
+    /// Whether it acts on the pose as all before it have left it, and so keeps its place in the list.
+    pub fn sees_whole_pose(&self) -> bool {
+        matches!(self, Self::Fold(..) | Self::Fist(..) | Self::Stride { .. } | Self::Ground)
+    }
 }
 
 /// A joint's number, which programs that know only floats write as `1.0`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
-struct Whole(usize);
+pub struct Whole(pub usize);
 
 impl TryFrom<f64> for Whole {
     type Error = String;
@@ -111,32 +147,6 @@ pub fn triple(what: &str, numbers: &[f64]) -> Result<DVec3> {
     }
 }
 
-/// The pose that `entries` make. Parents are posed first, since a target is a final position.
-pub fn fold(entries: &[Spanned<EditEntry>], object: &Object, rig: &Rig, text: &str) -> Result<Pose> {
-    if entries.len() > MAX_EDITS {
-        bail!("{} edits are more than the limit of {MAX_EDITS}", entries.len());
-    }
-    let blame = |entry: &Spanned<EditEntry>, error: Error| {
-        let limb = entry.as_ref().limb.as_ref().map_or(String::new(), |name| format!("limb {name:?}: "));
-        let start = entry.span().start;
-        let stray = entry.as_ref().stray_key().and_then(|key| text[start..].find(&format!("\n{key}")));
-        Error::new(format_args!("{limb}{error}"))
-            .at_offset(text.as_bytes(), start + stray.map_or(0, |at| at + 1))
-    };
-    let (mut pose, mut edits) = (Pose::default(), Vec::new());
-    for entry in entries {
-        let reader = Reader { entry: entry.as_ref(), object, rig };
-        reader
-            .add_to(&mut pose, |limb, edit| edits.push((limb, edit, entry)))
-            .map_err(|error| blame(entry, error))?;
-    }
-    edits.sort_by_key(|(limb, edit, _)| (rig.index_of(*limb), edit.solving_order()));
-    edits.into_iter().try_for_each(|(limb, edit, entry)| {
-        pose.apply(rig, limb, edit).map_err(|error| blame(entry, error))
-    })?;
-    Ok(pose)
-}
-
 impl EditEntry {
     /// A key that the entry has and its op does not take.
     fn stray_key(&self) -> Option<String> {
@@ -147,29 +157,51 @@ impl EditEntry {
             .find(|key| key != "op" && !self.op.keys().contains(&key.as_str()))
     }
 
-    fn with_rotation(self, rotation: Vec3) -> Self {
-        let (axis, degrees) =
-            (point(rotation.normalize(), DVec3::ZERO), short(rotation.length().to_degrees()));
-        if rotation == Vec3::ZERO { self } else { Self { axis: Some(axis), degrees: Some(degrees), ..self } }
+    /// Says that `error` concerns this entry, which starts at an offset in `text`.
+    pub fn blame(&self, error: Error, text: &str, start: usize) -> Error {
+        let limb = self.limb.as_ref().map_or(String::new(), |name| format!("limb {name:?}: "));
+        let stray = self.stray_key().and_then(|key| text[start..].find(&format!("\n{key}")));
+        Error::new(format_args!("{limb}{error}"))
+            .at_offset(text.as_bytes(), start + stray.map_or(0, |at| at + 1))
     }
 }
 
 /// Checks one entry's values and brings them into the object's terms.
-struct Reader<'a> {
-    entry: &'a EditEntry,
-    object: &'a Object,
-    rig: &'a Rig,
+pub struct Reader<'a> {
+    pub entry: &'a EditEntry,
+    pub object: &'a Object,
+    pub rig: &'a Rig,
+    pub puppet: &'a Puppet<'a>,
+    pub space: Space,
 }
 
 impl Reader<'_> {
-    fn add_to(&self, pose: &mut Pose, add: impl FnOnce(LimbId, Edit)) -> Result<()> {
+    /// None for an edit in a figure's space of a part that this figure lacks, such as a tail.
+    pub fn step(&self) -> Result<Option<Step>> {
         let entry = self.entry;
         if let Some(key) = entry.stray_key() {
-            bail!("this op takes {}, and not `{key}`", entry.op.keys().join(", "));
+            let keys = if entry.op == Op::Ground { "no keys".into() } else { entry.op.keys().join(", ") };
+            bail!("this op takes {keys}, and not `{key}`");
         }
+        let is_lacking = |name: &String| {
+            let is_part_of_bodies =
+                Role::named(name).is_some() || ["ear.", "fin."].iter().any(|part| name.starts_with(part));
+            self.space == Space::Figure && is_part_of_bodies && self.puppet.limb_named(name).is_none()
+        };
+        if entry.limb.as_ref().is_some_and(is_lacking) { Ok(None) } else { self.checked().map(Some) }
+    }
+
+    fn checked(&self) -> Result<Step> {
+        let entry = self.entry;
         let joint = entry.joint.map(|joint| joint.0);
         let edit = match entry.op {
             Op::Turn => Edit::Turn { joint: needed("joint", joint)?, rotation: self.rotation()? },
+            Op::Reach if entry.by.is_some() => {
+                if entry.to.is_some() || entry.pole.is_some() {
+                    bail!("a reach with `by` takes neither `to` nor `pole`");
+                }
+                return Ok(Step::Stride { limb: self.limb()?, joint, by: needed("by", self.shift()?)? });
+            }
             Op::Reach => Edit::Reach {
                 joint,
                 to: needed("to", self.point("to", &entry.to)?)?,
@@ -178,7 +210,7 @@ impl Reader<'_> {
             Op::Bend => Edit::Bend(self.rotation()?),
             Op::Rotate => Edit::Rotate(self.rotation()?),
             Op::Twist => Edit::Twist(self.radians()?),
-            Op::Move => match (self.vector("by", &entry.by, DVec3::ZERO)?, self.point("to", &entry.to)?) {
+            Op::Move => match (self.shift()?, self.point("to", &entry.to)?) {
                 (Some(by), None) => Edit::MoveBy(by),
                 (None, Some(to)) => Edit::MoveTo(to),
                 _ => bail!("a move needs either `by` or `to`"),
@@ -196,30 +228,56 @@ impl Reader<'_> {
                     factor("along", entry.along.unwrap_or(1.0))?,
                 ))
             }
-            Op::Pull => return self.pull().map(|pull| pose.pulls.push(pull)),
-            Op::Root => return self.move_root(&mut pose.root),
+            Op::Pull => return self.pull().map(Step::Pull),
+            Op::Root | Op::Ground if self.rig.limbs.is_empty() => {
+                bail!("the model has no limbs, and so no root to move")
+            }
+            Op::Root => {
+                return Ok(Step::Root {
+                    rotation: self.rotation_if_any()?,
+                    by: self.shift()?.unwrap_or_default(),
+                });
+            }
+            Op::Ground => return Ok(Step::Ground),
+            Op::Curve => return Ok(Step::Curve(self.limb()?, self.rotation()?)),
+            Op::Fold => return Ok(Step::Fold(self.limb()?, self.radians()?)),
+            Op::Fist => {
+                let amount = entry.amount.unwrap_or(1.0);
+                if !(0.0..=1.0).contains(&amount) {
+                    bail!("`amount` is {amount}, and must be from 0 to 1");
+                }
+                return Ok(Step::Fist(entry.limb.as_ref().map(|_| self.limb()).transpose()?, amount as f32));
+            }
         };
-        add(self.limb()?, edit);
-        Ok(())
+        Ok(Step::Edit(self.limb()?, edit))
     }
 
     fn limb(&self) -> Result<LimbId> {
         let name = needed("limb", self.entry.limb.as_ref())?;
-        if let Some(id) = self.object.limb_named(name).filter(|&id| self.rig.index_of(id).is_some()) {
+        let exact = self.object.limb_named(name).filter(|&id| self.rig.index_of(id).is_some());
+        if let Some(id) =
+            exact.or_else(|| self.puppet.limb_named(name).filter(|_| self.space == Space::Figure))
+        {
             return Ok(id);
         }
         let known: Vec<String> =
-            self.rig.limbs.iter().take(12).map(|limb| self.object.limb_name(limb.id)).collect();
+            self.rig.limbs.iter().take(20).map(|limb| self.object.limb_name(limb.id)).collect();
         bail!("there is no such limb; the limbs are {known:?}")
     }
 
-    fn move_root(&self, root: &mut RootPose) -> Result<()> {
-        if self.rig.limbs.is_empty() {
-            bail!("the model has no limbs, and so no root to move");
-        }
-        root.turn(self.rotation_if_any()?);
-        root.shift += self.vector("by", &self.entry.by, DVec3::ZERO)?.unwrap_or_default();
-        Ok(())
+    /// From the file's axes to the model's.
+    fn axes(&self) -> Quat {
+        self.object
+            .skeleton
+            .body
+            .filter(|_| self.space == Space::Figure)
+            .map_or(Quat::IDENTITY, |body| body.axes())
+    }
+
+    fn shift(&self) -> Result<Option<Vec3>> {
+        let unit = if self.space == Space::Figure { self.puppet.leg_length() } else { 1.0 };
+        let by = self.entry.by.as_ref().map(|by| by.iter().map(|number| number * f64::from(unit)).collect());
+        Ok(self.vector("by", &by, DVec3::ZERO)?.map(|by| self.axes() * by))
     }
 
     fn rotation_if_any(&self) -> Result<Vec3> {
@@ -247,7 +305,7 @@ impl Reader<'_> {
             bail!("the pull at {at} is further from the mesh than its radius");
         }
         let rotation = self.rotation_if_any()?;
-        let by = self.vector("by", &entry.by, DVec3::ZERO)?.unwrap_or_default();
+        let by = self.shift()?.unwrap_or_default();
         Ok(Pull { at, radius, by, rotation, factor: factor("factor", entry.factor.unwrap_or(1.0))? })
     }
 
@@ -262,10 +320,13 @@ impl Reader<'_> {
         let Some(axis) = triple("`axis`", needed("axis", self.entry.axis.as_ref())?)?.try_normalize() else {
             bail!("the axis is zero, so it has no direction");
         };
-        Ok(axis.as_vec3() * self.radians()?)
+        Ok(self.axes() * axis.as_vec3() * self.radians()?)
     }
 
     fn point(&self, key: &str, numbers: &Option<Vec<f64>>) -> Result<Option<Vec3>> {
+        if numbers.is_some() && self.space == Space::Figure {
+            bail!("`{key}` is a place on one model, and has no meaning in a figure's space; use `by`");
+        }
         self.vector(key, numbers, self.object.origin())
     }
 
@@ -290,42 +351,4 @@ fn factor(key: &str, value: f64) -> Result<f32> {
         bail!("`{key}` is {value}, and must be from 0 to {MAX_FACTOR}");
     }
     Ok(value as f32)
-}
-
-/// The fewest entries that make `pose`. They name no targets, so a better solver never changes it.
-pub fn unfold(pose: &Pose, object: &Object, rig: &Rig) -> Vec<EditEntry> {
-    let vector = |vector: Vec3| (vector != Vec3::ZERO).then(|| point(vector, DVec3::ZERO));
-    let pull = |pull: &Pull| {
-        let (at, radius) = (Some(point(pull.at, object.origin())), Some(short(pull.radius)));
-        let factor = (pull.factor != 1.0).then(|| short(pull.factor));
-        EditEntry { op: Op::Pull, at, radius, by: vector(pull.by), factor, ..EditEntry::default() }
-            .with_rotation(pull.rotation)
-    };
-    let mut entries: Vec<EditEntry> = pose.pulls.iter().map(pull).collect();
-    if pose.root != RootPose::default() && !rig.limbs.is_empty() {
-        let root = EditEntry { op: Op::Root, by: vector(pose.root.shift), ..EditEntry::default() };
-        entries.push(root.with_rotation(pose.root.rotation));
-    }
-    for (&id, posed) in &pose.limbs {
-        let Some(index) = rig.index_of(id) else { continue };
-        let entry = |op| EditEntry { limb: Some(object.limb_name(id)), op, ..EditEntry::default() };
-        let turning = |entry: EditEntry, rotation: Vec3| {
-            (rotation != Vec3::ZERO).then(|| entry.with_rotation(rotation))
-        };
-        let (along, across) =
-            (Some(short(posed.scale.z)), Some(Numbers::of(&[posed.scale.x, posed.scale.y])));
-        entries.extend((posed.scale != Vec3::ONE).then(|| EditEntry { along, across, ..entry(Op::Scale) }));
-        entries.extend(
-            (posed.twist != 0.0)
-                .then(|| EditEntry { degrees: Some(short(posed.twist.to_degrees())), ..entry(Op::Twist) }),
-        );
-        entries.extend(turning(entry(Op::Bend), posed.bend));
-        let joints = posed.turns.keys().filter(|&&joint| joint + 1 < rig.limbs[index].joints.len());
-        entries.extend(joints.filter_map(|&joint| {
-            turning(EditEntry { joint: Some(Whole(joint)), ..entry(Op::Turn) }, posed.turn_vector(joint))
-        }));
-        entries.extend(turning(entry(Op::Rotate), posed.rotate));
-        entries.extend(vector(posed.shift).map(|by| EditEntry { by: Some(by), ..entry(Op::Move) }));
-    }
-    entries
 }

@@ -1,27 +1,41 @@
 //! Pose files: limbs, edits and keys as TOML that people can write. `docs/posing.md` describes them.
 
 mod edit;
+mod fold;
+pub mod ready;
+mod unfold;
+
+pub use fold::Space;
 
 use super::{read_text, write_atomically};
 use crate::error::bail;
-use crate::rig::{Area, LimbId, Region, RegionStart, Rig, Skeleton, Wind};
-use crate::scene::{Animation, Object, Scene, Stage};
+use crate::rig::{Area, Body, BodyKind, LimbId, Region, RegionStart, Rig, Skeleton, Wind};
+use crate::scene::{Animation, FLOOR, Object, Scene, Stage};
 use crate::{Error, Result};
 use edit::{EditEntry, Numbers, short};
+use fold::fold;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use toml::Spanned;
+use unfold::unfold;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    space: Option<Space>,
+    /// In a figure's space, the kind of body that the edits are for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<BodyKind>,
     #[serde(rename = "loop", skip_serializing_if = "std::ops::Not::not")]
     looped: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     wind: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<BodyEntry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     limb: Vec<Spanned<LimbEntry>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -30,6 +44,32 @@ struct File {
     edit: Vec<Spanned<EditEntry>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     key: Vec<Spanned<KeyEntry>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BodyEntry {
+    kind: BodyKind,
+    up: Vec<f64>,
+    forward: Vec<f64>,
+    center: Vec<f64>,
+}
+
+impl BodyEntry {
+    fn of(body: Body, origin: DVec3) -> Self {
+        let [up, forward] = [body.up, body.forward].map(|way| edit::point(way, DVec3::ZERO));
+        Self { kind: body.kind, up, forward, center: edit::point(body.center, origin) }
+    }
+
+    fn read(&self, origin: DVec3) -> Result<Body> {
+        let body = Body {
+            kind: self.kind,
+            up: edit::triple("the body's `up`", &self.up)?.as_vec3(),
+            forward: edit::triple("the body's `forward`", &self.forward)?.as_vec3(),
+            center: (edit::triple("the body's `center`", &self.center)? - origin).as_vec3(),
+        };
+        body.check().map(|()| body)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,7 +115,23 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
         if !object.takes_limbs() {
             bail!("{} takes no limbs; the pose file of a plant holds edits only", object.name);
         }
-        object.skeleton = Arc::new(skeleton(&file, object.origin(), text)?);
+        let skeleton = Arc::new(skeleton(&file, object.origin(), text)?);
+        object.pins.retain(|_| skeleton == object.skeleton);
+        object.skeleton = skeleton;
+    }
+    if let Some(entry) = &file.body {
+        let body = Some(entry.read(object.origin())?);
+        Arc::make_mut(&mut object.skeleton).body = body;
+    }
+    let space = file.space.unwrap_or_default();
+    match (object.skeleton.body, file.kind) {
+        (None, _) if space == Space::Figure => {
+            bail!("its edits are for a whole figure, and {} has none yet; find its limbs first", object.name)
+        }
+        (Some(body), Some(kind)) if body.kind != kind => {
+            bail!("its edits are for {}, and {} is {}", kind.noun(), object.name, body.kind.noun())
+        }
+        _ => {}
     }
     let bound = stage.rebuilt(scene.clone())?;
     let (object, rig) = (&mut scene.objects[index], bound.rig(index));
@@ -89,11 +145,11 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
             );
             return Err(Error::new(cause).at_offset(text.as_bytes(), key.span().start));
         }
-        animation.set_key(seconds, &edit::fold(&key.as_ref().edit, object, rig, text)?);
+        animation.set_key(seconds, &fold(&key.as_ref().edit, space, object, rig, text)?);
     }
     object.pose = match animation.keys.first() {
         Some(first) if file.edit.is_empty() => first.pose.clone(),
-        _ => edit::fold(&file.edit, object, rig, text)?,
+        _ => fold(&file.edit, space, object, rig, text)?,
     };
     object.pose.wind.strength = file.wind.unwrap_or(0.0) as f32;
     if !(0.0..=Wind::STRONGEST).contains(&object.pose.wind.strength) {
@@ -104,7 +160,7 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
 }
 
 fn skeleton(file: &File, origin: DVec3, text: &str) -> Result<Skeleton> {
-    let mut skeleton = Skeleton { limbs: Vec::new(), rigid: file.rigid.clone() };
+    let mut skeleton = Skeleton { limbs: Vec::new(), rigid: file.rigid.clone(), body: None };
     Skeleton::check_count(file.limb.len())?;
     for spanned in &file.limb {
         let entry = spanned.as_ref();
@@ -123,6 +179,7 @@ fn skeleton(file: &File, origin: DVec3, text: &str) -> Result<Skeleton> {
             let found = file.limb.iter().position(|other| other.as_ref().name == *parent);
             found
                 .map(|index| LimbId(index as u64))
+                .or((parent == FLOOR).then_some(LimbId::FLOOR))
                 .ok_or_else(|| blame(format!("its parent {parent:?} is not a limb")))
         });
         skeleton.rigid.extend(entry.rigid.iter().cloned());
@@ -162,11 +219,30 @@ pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
         },
         rigid: Vec::new(),
     });
-    let edits = |pose| edit::unfold(pose, object, rig).into_iter().map(unplaced).collect();
-    let file = File {
+    let body = skeleton.body.map(|body| BodyEntry::of(body, origin));
+    let limb = limbs.map(unplaced).collect();
+    toml::to_string(&File { body, limb, rigid: skeleton.rigid, ..edits_of(object, rig, Space::Model) })
+        .map_err(Error::new)
+}
+
+/// Its pose and keys alone, as text that fits any figure of its kind. Pulls are left out.
+pub fn to_text_for_any(object: &Object, rig: &Rig) -> Result<String> {
+    let Some(body) = object.skeleton.body else {
+        bail!(
+            "a pose for any figure needs a whole one, and {} has none yet; find its limbs first",
+            object.name
+        );
+    };
+    let file =
+        File { space: Some(Space::Figure), kind: Some(body.kind), ..edits_of(object, rig, Space::Figure) };
+    toml::to_string(&file).map_err(Error::new)
+}
+
+fn edits_of(object: &Object, rig: &Rig, space: Space) -> File {
+    let edits = |pose| unfold(pose, space, object, rig).into_iter().map(unplaced).collect();
+    File {
         looped: object.animation.looped && !object.animation.keys.is_empty(),
         wind: Some(short(object.pose.wind.strength)).filter(|&strength| strength > 0.0),
-        limb: limbs.map(unplaced).collect(),
         edit: edits(&object.pose),
         key: object
             .animation
@@ -174,14 +250,19 @@ pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
             .iter()
             .map(|key| unplaced(KeyEntry { seconds: short(key.seconds), edit: edits(&key.pose) }))
             .collect(),
-        rigid: skeleton.rigid,
-    };
-    toml::to_string(&file).map_err(Error::new)
+        ..File::default()
+    }
 }
 
 /// Writes an object's pose file.
 pub fn save(object: &Object, rig: &Rig, path: &Path) -> Result<()> {
     write_atomically(path, |out| Ok(out.write_all(to_text(object, rig)?.as_bytes())?))
+}
+
+/// Writes one that fits any figure of the object's kind.
+pub fn save_for_any(object: &Object, rig: &Rig, path: &Path) -> Result<()> {
+    let text = to_text_for_any(object, rig)?;
+    write_atomically(path, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
 fn unplaced<T>(value: T) -> Spanned<T> {

@@ -14,7 +14,7 @@ use super::write_atomically;
 use crate::error::bail;
 use crate::mesh::{Mesh, Texture};
 use crate::recipe::Recipe;
-use crate::rig::{Pose, Rig, Skeleton};
+use crate::rig::{Pin, Pose, Rig, Skeleton};
 use crate::scene::{
     Animation, Camera, Convention, Model, Object, Omitted, Placement, Scene, Shape, Source, Stage,
 };
@@ -24,6 +24,7 @@ use foldhash::HashMap;
 use glam::DVec3;
 use meshes::MeshEntry;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -76,6 +77,8 @@ struct ObjectEntry {
     placement: Placement,
     skeleton: Arc<Skeleton>,
     pose: Pose,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pins: BTreeSet<Pin>,
     animation: Arc<Animation>,
     /// In versions 1 and 2, the object under whose number the rig is stored.
     #[serde(default, skip_serializing)]
@@ -138,6 +141,7 @@ impl<W: Write + Seek> Packer<'_, W> {
                 placement,
                 skeleton,
                 pose,
+                pins,
                 animation,
             } = object.clone();
             manifest.objects.push(ObjectEntry {
@@ -151,6 +155,7 @@ impl<W: Write + Seek> Packer<'_, W> {
                 placement,
                 skeleton,
                 pose,
+                pins,
                 animation,
                 rig: 0,
             });
@@ -249,6 +254,7 @@ impl Unpacker<'_> {
                 placement,
                 skeleton,
                 pose,
+                pins,
                 animation,
                 rig,
             } = entry;
@@ -261,6 +267,7 @@ impl Unpacker<'_> {
                 placement,
                 skeleton,
                 pose,
+                pins,
                 animation,
                 ..Object::new(name, convention, shape.clone())
             };

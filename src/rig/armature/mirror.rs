@@ -1,6 +1,6 @@
 //! Mirroring limbs and poses across a model's plane of symmetry.
 
-use super::{Area, LimbId, LimbPose, LimbSpec, Pose, RootPose, Skeleton, Stroke};
+use super::{Area, LimbId, LimbPose, LimbSpec, Pose, Role, RootPose, Side, Skeleton, Stroke};
 use crate::mesh::{Plane, Surface};
 use crate::rig::Pull;
 use crate::rig::find::find_twin;
@@ -11,6 +11,9 @@ const TWIN_MISFIT: f32 = 0.35;
 /// A limb whose joints lie as near as this to their own images is on the plane. A person's leg is at 0.2.
 const ON_PLANE_MISFIT: f32 = 0.06;
 
+/// Exact twins miss by no more than this share of their span, which is what typed numbers are rounded to.
+const EXACT_MISFIT: f32 = 0.005;
+
 /// Names that say which side a limb is on.
 const SIDES: [[&str; 2]; 4] = [["left", "right"], ["Left", "Right"], [".L", ".R"], ["_L", "_R"]];
 
@@ -18,6 +21,9 @@ impl Skeleton {
     /// The plane between a figure's left and right. One that is alike in front and behind has a second plane
     /// of symmetry, in which all its limbs lie.
     pub fn mirror_plane(&self, surface: &Surface) -> Plane {
+        if let Some(body) = self.body {
+            return body.mirror();
+        }
         let planes = surface.symmetries();
         let parts_limbs =
             |&&plane: &&Plane| self.limbs.iter().any(|limb| self.twin_of(limb.id, plane) != Some(limb.id));
@@ -48,8 +54,30 @@ impl Skeleton {
         self.limbs.last().map(|twin| twin.id)
     }
 
+    /// In a figure whose body is known, `arm.L` goes with `arm.R` however the two stand.
+    fn twin_by_name(&self, id: LimbId) -> Option<LimbId> {
+        let limb = self.limb(id).filter(|_| self.body.is_some())?;
+        let Some(side) = Side::named(&limb.name) else {
+            return matches!(Role::named(&limb.name)?, Role::Spine | Role::Neck | Role::Tail).then_some(id);
+        };
+        let twin = self.named(&side.opposite().name(limb.name.strip_suffix(&side.name(""))?))?;
+        (twin.joints.len() == limb.joints.len()).then_some(twin.id)
+    }
+
+    /// A limb's twin, if the two are exact mirror images in the plane of the body. A limb in the plane is its own.
+    pub fn exact_twin_of(&self, id: LimbId) -> Option<LimbId> {
+        let plane = self.body?.mirror();
+        let twin = self.twin_of(id, plane)?;
+        let [own, other] = [&self.limb(id)?.joints, &self.limb(twin)?.joints];
+        let slack = EXACT_MISFIT * own[0].distance(own[own.len() - 1]);
+        own.iter().zip(other).all(|(&own, &other)| plane.mirror(own).distance(other) <= slack).then_some(twin)
+    }
+
     /// The limb that lies where this one's mirror image does; a limb on the plane is its own twin.
     pub fn twin_of(&self, id: LimbId, plane: Plane) -> Option<LimbId> {
+        if let Some(twin) = self.twin_by_name(id) {
+            return Some(twin);
+        }
         let joints = &self.limb(id)?.joints;
         let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         let misfit = |other: &[Vec3]| {

@@ -1,15 +1,19 @@
 //! One tree of bones, the limbs that are chains in it, and poses for them.
 
 mod area;
+mod body;
 mod center_line;
 mod mirror;
+mod palm;
 mod pose;
 mod skeleton;
 mod tree;
 mod wind;
 
 pub use area::Area;
+pub use body::{Body, BodyKind, Role, Side};
 pub use center_line::{CenterLine, Joint};
+pub(crate) use palm::Digits;
 pub(crate) use pose::the_short_way;
 pub use pose::{Edit, LimbPose, Pose, RootPose};
 pub(crate) use skeleton::MAX_JOINTS;

@@ -1,6 +1,6 @@
 //! Limbs as the user gave them: positions only, so that they fit any mesh of the same shape.
 
-use super::Area;
+use super::{Area, Body};
 use crate::error::bail;
 use crate::mesh::Bounds;
 use crate::{Error, Result};
@@ -19,6 +19,8 @@ pub struct LimbId(pub u64);
 impl LimbId {
     /// Names the root bone, where that can be picked as a limb can.
     pub const ROOT: Self = Self(u64::MAX);
+    /// As a limb's parent, says that nothing carries it: a plinth stays where it is when the root moves.
+    pub const FLOOR: Self = Self(u64::MAX - 1);
 }
 
 /// All that is needed to rig a mesh.
@@ -28,6 +30,9 @@ pub struct Skeleton {
     pub limbs: Vec<LimbSpec>,
     /// Areas that move, but never bend.
     pub rigid: Vec<Area>,
+    /// What kind of figure the limbs make and how it stands, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Body>,
 }
 
 /// One limb, before binding.
@@ -139,6 +144,7 @@ impl Skeleton {
     pub(crate) fn check(&self, model: Bounds) -> Result<()> {
         Self::check_count(self.limbs.len())?;
         self.rigid.iter().try_for_each(Area::check)?;
+        self.body.iter().try_for_each(Body::check)?;
         self.limbs.iter().try_for_each(|limb| limb.check(model).map_err(|error| limb.blame(error)))
     }
 }

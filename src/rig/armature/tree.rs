@@ -64,6 +64,8 @@ pub struct Limb {
     pub moves: Range<usize>,
     /// How far a unit wind turns it, in radians.
     pub sway: f32,
+    /// Whether it hangs on the floor, and so does not follow the root.
+    pub is_fixed: bool,
 }
 
 /// A bone's part in moving something.
@@ -124,6 +126,7 @@ impl Armature {
             bones,
             moves: 0..0,
             sway: 0.0,
+            is_fixed: false,
         });
         &mut self.limbs[index]
     }
@@ -142,7 +145,8 @@ impl Armature {
 
     /// The point about which the root bone turns: amid the limbs that hang on it, which on a figure is the pelvis.
     pub fn root(&self) -> Vec3 {
-        let roots = || self.limbs.iter().filter(|limb| limb.parent.is_none()).map(|limb| limb.root);
+        let roots =
+            || self.limbs.iter().filter(|limb| limb.parent.is_none() && !limb.is_fixed).map(|limb| limb.root);
         roots().sum::<Vec3>() / roots().count().max(1) as f32
     }
 

@@ -183,6 +183,9 @@ impl PosedBones {
     /// The number of the straight motion with which its seat carries the limb at `index`.
     fn seated(&mut self, armature: &Armature, index: usize) -> u32 {
         let limb = &armature.limbs[index];
+        if limb.is_fixed {
+            return Motion::STILL;
+        }
         let [first, second] = limb.seat.map(|share| self.number_of(share.bone));
         let is_one_motion = first == second || limb.seat[1].weight == 0.0;
         if is_one_motion && self.motions[first as usize].is_straight() {

@@ -9,9 +9,9 @@ use crate::rig::{LimbPose, Pose, PosedBones, Rig};
 use glam::{Quat, Vec3};
 
 /// A joint bent by less than this, in radians, has no side of its own.
-const STRAIGHT: f32 = 0.06;
+pub const STRAIGHT: f32 = 0.06;
 /// A bend under this is partly the slip of a click. It folds about a model's axis that is within this cosine of its own.
-const SLIGHT: f32 = 0.35;
+pub const SLIGHT: f32 = 0.35;
 const NEARLY_SQUARE: f32 = 0.8;
 /// A trunk's bones are under this many radii long.
 const TRUNK_RADII: f32 = 2.2;
@@ -47,7 +47,7 @@ pub fn solve(rig: &Rig, pose: &Pose, index: usize, joint: usize, to: Vec3, pole:
 }
 
 /// Whether a limb is stout and carries others. It has no knee, and bows the way that it is pulled.
-fn is_trunk(rig: &Rig, index: usize) -> bool {
+pub fn is_trunk(rig: &Rig, index: usize) -> bool {
     let limb = &rig.limbs[index];
     let line = rig.center_line(index);
     let girth: f32 = line.0[..limb.bones.len()].iter().map(|joint| joint.radius).sum();
@@ -55,7 +55,7 @@ fn is_trunk(rig: &Rig, index: usize) -> bool {
 }
 
 /// The axis about which a joint that has this `bend` folds further. `axes` is how the model has turned there.
-fn hinge_axis(bend: Vec3, bone: Vec3, axes: Quat) -> Vec3 {
+pub fn hinge_axis(bend: Vec3, bone: Vec3, axes: Quat) -> Vec3 {
     let own = bend.normalize();
     let squared =
         Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).map(|axis| (axes * axis).reject_from(bone));

@@ -1,0 +1,181 @@
+//! Commands on a whole figure: finding its limbs, ready poses, fists and pins.
+
+use super::{Editor, Level, Selection, Tool};
+use crate::format::pose_file::ready;
+use crate::rig::{BodyKind, Hints, LimbId, Pin, Puppet, Role};
+use crate::scene::{Object, Scene};
+use glam::{Quat, Vec3};
+
+/// A figure that leans further than this cosine is stood upright when its limbs are found.
+const UPRIGHT: f32 = 0.95;
+
+/// What the user says was guessed wrong of a figure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Correction {
+    /// It is of this kind.
+    Kind(BodyKind),
+    /// It faces this way, in its model's coordinates.
+    Facing(Vec3),
+    /// This way is up.
+    Up(Vec3),
+}
+
+impl Editor {
+    /// Finds all the selected object's limbs, in place of any that it has.
+    pub fn find_limbs(&mut self, correction: Option<Correction>) {
+        let Some(mut object) = self.selected_object().cloned() else { return };
+        let hints = corrected(&object, correction);
+        let known = self.stage.clone();
+        self.stop_playing();
+        self.use_tool(Tool::Pose);
+        let find = move || {
+            let stage = known.rebuilt(Scene { objects: vec![object.clone()] })?;
+            match object.find_limbs(stage.rig(0), &hints) {
+                Ok(()) => stage.rebuilt(Scene { objects: vec![object] }).map(Ok),
+                Err(nothing) => Ok(Err(nothing)),
+            }
+        };
+        self.spawn("Finding limbs".into(), find, move |editor, found| match found {
+            Ok(stage) => editor.take_found(stage),
+            Err(nothing) if correction.is_some() => {
+                editor.tell(Level::Warning, format_args!("Nothing changed: {nothing}."))
+            }
+            Err(_) => editor.tell(
+                Level::Warning,
+                "No limbs were found: this does not look like a person, an animal or a hand. \
+                 Say what it is in the panel, or press J and click a limb in.",
+            ),
+        });
+    }
+
+    fn take_found(&mut self, stage: crate::scene::Stage) {
+        let found = stage.scene().objects[0].clone();
+        self.history.begin(&self.scene);
+        let Some(object) = self.scene.object_mut(found.id).filter(|object| object.shape == found.shape)
+        else {
+            return;
+        };
+        let before = object.world_from_model();
+        let had_keys = !object.animation.keys.is_empty();
+        let Object { skeleton, pose, animation, pins, convention, .. } = found;
+        *object = Object { skeleton, pose, animation, pins, convention, ..object.clone() };
+        let body = object.skeleton.body;
+        if let Some(body) = body.filter(|body| body.kind != BodyKind::Hand) {
+            let up = object.world_from_model().transform_vector3(body.up).normalize();
+            if up.y < UPRIGHT {
+                let center = object.world_from_model().transform_point3(body.center);
+                object.placement.turn_about(center, Quat::from_rotation_arc(up, Vec3::Y));
+            }
+        }
+        let has_turned = object.world_from_model() != before;
+        let count = object.skeleton.limbs.len();
+        self.selection = Selection { object: object.id, limb: None, joint: None };
+        self.notices.retain(|notice| notice.level != Level::Warning);
+        stage.bridge_warnings().for_each(|warning| self.tell(Level::Warning, warning));
+        self.catch_up(stage);
+        if has_turned {
+            self.frame_all();
+        }
+        if had_keys {
+            self.tell(Level::Warning, "The keys went with the old limbs. Undo brings both back.");
+        }
+        let noun = body.map_or("a figure", |body| body.kind.noun());
+        self.tell(Level::Done, format_args!("Found {noun}, with {count} limbs."));
+    }
+
+    /// Asks something of the selected object as a puppet, once its rig has caught up with its limbs.
+    pub fn with_puppet<T>(&self, ask: impl FnOnce(&Object, &Puppet) -> T) -> Option<T> {
+        let object = self.selected_object().filter(|object| object.takes_limbs())?;
+        let index = self.stage.scene().index_of(object.id)?;
+        let is_bound = self.stage.scene().objects[index].skeleton == object.skeleton;
+        is_bound.then(|| ask(object, &object.puppet(self.stage.rig(index))))
+    }
+
+    /// The names of the ready poses that fit the selected object.
+    pub fn ready_poses(&self) -> Vec<&'static str> {
+        self.selected_object()
+            .and_then(|object| object.skeleton.body)
+            .map_or(Vec::new(), |body| ready::names(body.kind))
+    }
+
+    pub(super) fn take_ready_pose(&mut self, name: &str) {
+        self.stop_playing();
+        let Some(rig) = self.selected_rig().cloned() else { return };
+        match self.with_puppet(|object, _| ready::pose(name, object, &rig)) {
+            Some(Ok(pose)) => self.change_object(|object| object.pose = pose),
+            Some(Err(error)) => self.tell(Level::Error, error),
+            None => {}
+        }
+        if self.tool.works_at_rest() {
+            self.use_tool(Tool::Pose);
+        }
+    }
+
+    /// The hands that carry fingers, each with how far it is clenched, from 0 to 1.
+    pub fn fists(&self) -> Vec<(LimbId, f32)> {
+        let of_all = |object: &Object, puppet: &Puppet| {
+            puppet.hands().into_iter().map(|hand| (hand, puppet.clenched(&object.pose, hand))).collect()
+        };
+        self.with_puppet(of_all).unwrap_or_default()
+    }
+
+    /// Clenches some hands by that much.
+    pub fn clench(&mut self, hands: &[LimbId], amount: f32) {
+        self.stop_playing();
+        let clenched = self.with_puppet(|object, puppet| {
+            let mut pose = object.pose.clone();
+            hands.iter().for_each(|&hand| puppet.clench(&mut pose, hand, amount));
+            pose
+        });
+        clenched.into_iter().for_each(|pose| self.change_object(|object| object.pose = pose));
+    }
+
+    /// The selected limb, or the one that carries it if it is a finger.
+    pub fn selected_arm(&self) -> Option<LimbId> {
+        let (id, _) = self.selected_limb()?;
+        let is_digit = self.with_puppet(|_, puppet| puppet.role(id).is_some_and(Role::is_digit))?;
+        if is_digit { self.parent_of_selected() } else { Some(id) }
+    }
+
+    /// The selected joint, as a pin.
+    pub fn selected_pin(&self) -> Option<Pin> {
+        self.selected_object().filter(|object| object.takes_limbs())?;
+        match self.is_root_selected() {
+            true => Some(Pin::ROOT),
+            false => Some(Pin { limb: self.selected_limb()?.0, joint: self.selection.joint? }),
+        }
+    }
+
+    pub(super) fn toggle_pin(&mut self) {
+        let Some(pin) = self.selected_pin() else { return };
+        self.change_object(|object| {
+            if !object.pins.remove(&pin) {
+                object.pins.insert(pin);
+            }
+        });
+    }
+}
+
+/// One thing is put right, and what it leaves as it was is kept.
+fn corrected(object: &Object, correction: Option<Correction>) -> Hints {
+    let usual = object.hints();
+    let body = object.skeleton.body;
+    let across = |own: Vec3, stated: Vec3| Some(own).filter(|own| own.dot(stated).abs() < 0.7);
+    let kind = body.map(|body| body.kind);
+    match correction {
+        None => usual,
+        Some(Correction::Kind(kind)) => Hints {
+            kind: Some(kind),
+            usual_up: body.map_or(usual.usual_up, |body| body.up),
+            usual_forward: body.map_or(usual.usual_forward, |body| body.forward),
+            ..usual
+        },
+        Some(Correction::Facing(forward)) => Hints {
+            kind,
+            forward: Some(forward),
+            up: body.and_then(|body| across(body.up, forward)),
+            ..usual
+        },
+        Some(Correction::Up(up)) => Hints { up: Some(up), ..usual },
+    }
+}

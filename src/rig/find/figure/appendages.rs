@@ -1,0 +1,99 @@
+//! Feet, tails, wings and necks, which many kinds of body share.
+
+use super::Scan;
+use super::draft::Draft;
+use super::hinges::{self, usual};
+use super::line::Line;
+use super::pairs::Pair;
+use super::plan::Plan;
+use super::stance::Stance;
+use glam::Vec3;
+
+const TAIL_BONES: usize = 5;
+const TAIL_SOFTNESS: f32 = 2.0;
+const NECK_SOFTNESS: f32 = 1.3;
+/// A tail starts this many of the pelvis's radii from it.
+const TAIL_ROOT: f32 = 0.6;
+/// A head ends where the line has thinned to this share of it. Beyond may be a horn or an ear.
+const SKULL_END: f32 = 0.5;
+/// The directions in which a snout is looked for.
+const SNOUT_DIRECTIONS: usize = 160;
+
+/// The arc length of the ankle on a leg's `line`, and the place of the toe.
+pub fn foot(scan: &Scan, line: &Line, stance: &Stance) -> (f32, Vec3) {
+    let solid = &scan.solid;
+    let shin = 0.55 * line.length();
+    let lower = line.beyond(shin);
+    let ankle_arc = shin + hinges::arcs(solid, &lower, &[usual(0.62, 0.15)])[0];
+    // The way round a boot's instep is so smooth that its sharpest bend may be down by the toes.
+    let over_foot = stance.height_of(line.end()).min(stance.height_of(line.at(ankle_arc)))
+        + 0.5 * solid.depth(lower.start());
+    let highest =
+        lower.first(|point| stance.height_of(point) < over_foot).filter(|&arc| arc > 0.3 * lower.length());
+    let ankle_arc = highest.map_or(ankle_arc, |arc| ankle_arc.min(shin + arc));
+    let ankle = line.at(ankle_arc);
+    // The line ends in a corner of the foot; the toe is in the middle of its width.
+    let along = (line.end() - ankle).normalize_or(stance.along);
+    let inside = line.at(ankle_arc + 0.75 * (line.length() - ankle_arc));
+    let across = along.cross(stance.up).normalize_or(stance.across());
+    let toe = line.end() + (solid.chord(inside, across).0 - line.end()).project_onto_normalized(across);
+    (ankle_arc, toe)
+}
+
+pub fn add_tail_and_wings(scan: &Scan, plan: &Plan, draft: &mut Draft, pelvis: Vec3) {
+    if let Some(tail) = &plan.tail {
+        let clear = TAIL_ROOT * scan.solid.depth(pelvis);
+        let is_in_pelvis = |point: Vec3| (pelvis - point).dot(plan.stance.along) < clear;
+        let start = tail.line.first(|point| !is_in_pelvis(point)).unwrap_or(0.0);
+        add_tail(draft, &tail.line.beyond(start.min(0.6 * tail.line.length())));
+    }
+    if let Some(wings) = plan.wings {
+        add_wings(scan, draft, "wing", wings);
+    }
+}
+
+pub fn add_tail(draft: &mut Draft, line: &Line) {
+    draft.add_central("tail", None, line.divided(TAIL_BONES)).softness = TAIL_SOFTNESS;
+}
+
+pub fn add_wings(scan: &Scan, draft: &mut Draft, name: &str, pair: &Pair) {
+    let chains = pair
+        .sides(draft.plane().normal)
+        .map(|wing| hinges::chain(&scan.solid, &wing.line, &[usual(0.3, 0.04), usual(0.62, 0.04)]));
+    draft.add_pair(name, Some("spine"), chains);
+}
+
+/// Adds the neck of an animal, along a `line` from its base to the end of the head.
+pub fn add_neck(scan: &Scan, draft: &mut Draft, line: &Line) {
+    let solid = &scan.solid;
+    let outer = line.beyond(0.45 * line.length());
+    let skull = outer.stations(20).map(|arc| solid.depth(outer.at(arc))).fold(0.0, f32::max);
+    let line = to_snout(scan, line, skull, draft.forward);
+    let head_share = (3.0 * skull / line.length()).clamp(0.15, 0.62);
+    let pivot = hinges::arcs(solid, &line, &[usual(1.0 - head_share, 0.05)])[0];
+    let joints = vec![line.start(), line.at(pivot / 2.0), line.at(pivot), line.end()];
+    draft.add_central("neck", Some("spine"), joints).softness = NECK_SOFTNESS;
+}
+
+/// `line` up to the skull, which has this `radius`, and from there along the stoutest thing that points forward.
+fn to_snout(scan: &Scan, line: &Line, radius: f32, forward: Vec3) -> Line {
+    let solid = &scan.solid;
+    let end = line.last(|point| solid.depth(point) > SKULL_END * radius).unwrap_or(line.length());
+    let skull = (end - radius).max(0.6 * end);
+    let from = line.at(skull);
+    let onward = (line.direction(0.8 * skull) + forward).normalize_or(forward);
+    let (u, v) = onward.any_orthonormal_pair();
+    // A sunflower's spiral, over the half of all directions that lie onward.
+    let direction = |nth: usize| {
+        let ahead = 1.0 - nth as f32 / SNOUT_DIRECTIONS as f32;
+        let (sin, cos) = (nth as f32 * 2.399_963).sin_cos();
+        onward * ahead + (u * cos + v * sin) * (1.0 - ahead * ahead).sqrt()
+    };
+    let offer = |direction: Vec3| {
+        let way = direction * solid.run(from, direction);
+        let flesh: f32 = [0.3, 0.5, 0.7, 0.85].iter().map(|share| solid.depth(from + way * share)).sum();
+        (flesh * way.length() * (2.0 + direction.dot(forward)), from + 0.92 * way)
+    };
+    let snout = (0..SNOUT_DIRECTIONS).map(direction).map(offer).max_by(|a, b| a.0.total_cmp(&b.0));
+    Line::new(line.part(0.0, skull).points().iter().copied().chain(snout.map(|(_, place)| place)))
+}

@@ -1,0 +1,104 @@
+//! Arms, from the shoulder to the fingers.
+
+use super::draft::Draft;
+use super::hinges::{self, Usual, usual};
+use super::line::Line;
+use super::pairs::{Branch, Pair};
+use super::plan::Plan;
+use super::{Scan, fingers};
+use crate::rig::Side;
+use glam::Vec3;
+
+/// A shoulder lies at this share of the chest's half-width.
+const SHOULDER_WIDTH: f32 = 0.85;
+/// A wrist that is a whole spread from its usual place would have to have no width at all.
+const WRIST: Usual = usual(0.75, 0.35);
+/// An arm that is this many times as long as the other holds something.
+const UNEVEN: f32 = 1.12;
+/// So does one that is longer than this share of the way from the shoulder to the sole, and turns sharply
+/// (by this cosine) beyond this share.
+const LONG: f32 = 0.72;
+const SHARP_TURN: f32 = 0.6;
+const NEAREST_GRIP: f32 = 0.42;
+
+/// The centre lines of the left and the right arm, which leave a `torso` of this half-width.
+pub fn lines(scan: &Scan, plan: &Plan, pair: &Pair, torso: &Line, chest_width: f32) -> [Line; 2] {
+    let lines = pair.sides(plan.stance.across()).map(|arm| {
+        let line = from_shoulder(scan, arm, torso, chest_width);
+        let grip = grip(&line, plan.stance.height_of(line.start()));
+        grip.map_or(line.clone(), |arc| line.part(0.0, arc))
+    });
+    let shorter = lines[0].length().min(lines[1].length());
+    lines.map(|line| if line.length() > UNEVEN * shorter { line.part(0.0, shorter) } else { line })
+}
+
+/// Within the chest the branch bends toward the middle, so the free arm's own direction is carried inward instead.
+fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32) -> Line {
+    let solid = &scan.solid;
+    let axis = (torso.end() - torso.start()).normalize_or(Vec3::Y);
+    let aside = |point: Vec3| (point - torso.start()).reject_from_normalized(axis).length();
+    let clear = arm.line.first(|point| aside(point) > chest_width + arm.radius);
+    let free = arm.line.beyond(clear.unwrap_or(f32::MAX).min(0.5 * arm.line.length()));
+    let inward = (free.start() - free.at_share(0.25)).normalize_or_zero();
+    let thickness = solid.depth(free.at_share(0.1));
+    let onward = Line::new([
+        free.start(),
+        free.start() + inward * (arm.line.length() - free.length() + 2.0 * thickness),
+    ]);
+    let has_arrived =
+        |point: Vec3| aside(point) < SHOULDER_WIDTH * chest_width || solid.depth(point) < 0.7 * thickness;
+    free.after(&[onward.at(onward.first(has_arrived).unwrap_or(0.7 * onward.length()))])
+}
+
+/// The arc length at which a hand ends and what it holds runs on.
+fn grip(line: &Line, shoulder_height: f32) -> Option<f32> {
+    let span = 0.12 * shoulder_height;
+    let straightness = |arc: f32| {
+        let [before, after] =
+            [arc - span, arc + span].map(|other| (line.at(other) - line.at(arc)).normalize_or_zero());
+        -before.dot(after)
+    };
+    let places =
+        line.stations(60).filter(|&arc| arc > NEAREST_GRIP * shoulder_height && arc < line.length() - span);
+    let sharpest = places.min_by(|&a, &b| straightness(a).total_cmp(&straightness(b)))?;
+    (line.length() > LONG * shoulder_height && straightness(sharpest) < SHARP_TURN).then_some(sharpest)
+}
+
+/// The arc length of the wrist: the narrowest place before the hand widens.
+fn wrist(scan: &Scan, line: &Line) -> f32 {
+    let width = |share: f32| {
+        let arc = share * line.length();
+        scan.solid.section(line.at(arc), line.direction(arc)).wide + scan.solid.grid.cell
+    };
+    let widths: Vec<f32> =
+        (0..=50).map(|step| if step < 28 { f32::MAX } else { width(step as f32 / 50.0) }).collect();
+    let cost = |step: usize| {
+        let palm = widths[step..].iter().take(8).copied().fold(0.0, f32::max);
+        widths[step] / palm + ((step as f32 / 50.0 - WRIST.share) / WRIST.spread).powi(2)
+    };
+    let best = (28..44).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
+    best as f32 / 50.0 * line.length()
+}
+
+/// Adds both arms, with their fingers.
+pub fn add(scan: &Scan, draft: &mut Draft, lines: [Line; 2]) {
+    let chains = lines.map(|line| {
+        let wrist = wrist(scan, &line);
+        let mut chain = hinges::chain(&scan.solid, &line.part(0.0, wrist), &[usual(0.51, 0.04)]);
+        chain.push(line.end());
+        chain
+    });
+    let mut chains = draft.evened(chains);
+    let find = |side: usize| fingers::on_arm(scan.shape, &chains[side], draft.forward);
+    let (left, right) = rayon::join(|| find(0), || find(1));
+    let hands = fingers::evened(draft, [left, right]);
+    for (chain, hand) in chains.iter_mut().zip(&hands) {
+        chain[3] = hand.as_ref().map_or(chain[3], |hand| hand.knuckles);
+    }
+    draft.add_pair("arm", Some("spine"), chains);
+    for (side, hand) in Side::BOTH.into_iter().zip(hands) {
+        for (name, joints) in hand.into_iter().flat_map(|hand| hand.digits) {
+            draft.add(&side.name(name), Some(&side.name("arm")), joints);
+        }
+    }
+}
