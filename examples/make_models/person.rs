@@ -12,8 +12,8 @@ const ARM_DROP_DEGREES: f32 = 32.0;
 const WRIST: f32 = 0.53;
 const HAND: f32 = 0.625;
 const HEAD: Vec3 = vec3(0.0, 1.635, 0.01);
-const EYE: Vec3 = vec3(0.034, 1.638, 0.079);
-const CELL: f32 = 0.0125;
+const EYE: Vec3 = vec3(0.034, 1.638, 0.0765);
+const CELL: f32 = 0.0112;
 
 /// A place where the grid is finer: within `radius` of `center`, by the factor `power`.
 struct Lens {
@@ -158,7 +158,7 @@ impl Figure {
         let hair = vec3(0.25, 0.16, 0.11);
         let collar =
             ease(point.distance(vec3(0.0, 1.53, 0.025)), 0.088, 0.098) * (1.0 - ease(point.y, 1.485, 1.495));
-        let sleeve = 1.0 - ease(along_arm(point).x, 0.147, 0.158) * ease(point.x, 0.2, 0.21);
+        let sleeve = 1.0 - ease(along_arm(point).x, 0.138, 0.166) * ease(point.x, 0.2, 0.21);
         let is_on_arm = point.x > 0.25;
         let clothes = trousers.lerp(shirt, if is_on_arm { 1.0 } else { ease(point.y, 0.975, 0.987) });
         let shoes = vec3(0.95, 0.94, 0.9).lerp(vec3(0.2, 0.2, 0.23), ease(point.y, 0.016, 0.026));
@@ -173,7 +173,7 @@ pub fn make() -> (Mesh, Skeleton) {
     let figure = Figure::new();
     let hand = SHOULDER + Quat::from_rotation_z(-ARM_DROP_DEGREES.to_radians()) * vec3(HAND, 0.0, 0.02);
     let lenses =
-        [Lens { center: hand, radius: 0.085, power: 2.7 }, Lens { center: HEAD, radius: 0.1, power: 2.2 }];
+        [Lens { center: hand, radius: 0.085, power: 2.4 }, Lens { center: HEAD, radius: 0.1, power: 2.0 }];
     // The left half stands for both.
     let placed = |point: Vec3| {
         lenses.iter().fold((point.with_x(point.x.abs()), 1.0), |placed, lens| lens.shrink(placed))
@@ -191,7 +191,7 @@ pub fn make() -> (Mesh, Skeleton) {
         let center = EYE * vec3(side, 1.0, 1.0);
         let iris = |_, normal: Vec3| {
             let gaze = normal.dot(vec3(0.12 * side, 0.0, 1.0).normalize());
-            vec3(0.97, 0.96, 0.93).lerp(vec3(0.16, 0.11, 0.08), ease(gaze, 0.8, 0.88))
+            vec3(0.97, 0.96, 0.93).lerp(vec3(0.16, 0.11, 0.08), ease(gaze, 0.82, 0.9))
         };
         attach(&mut mesh, skin(center, 0.0024, |point| point.distance(center) - 0.0145, iris));
     }

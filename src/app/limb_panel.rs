@@ -13,7 +13,6 @@ const FEW_LIMBS: usize = 8;
 impl Workbench {
     pub(super) fn limb_sections(&mut self, ui: &mut Ui, object: &Object) {
         if object.takes_limbs() {
-            self.puppet_section(ui, object);
             self.limb_list(ui, object);
         }
         if self.editor.is_root_selected() {
@@ -61,9 +60,7 @@ impl Workbench {
             }
             _ => {
                 self.command_button(ui, "+ Add a limb", Command::Use(Tool::AddLimb));
-                if object.skeleton.body.is_none() {
-                    self.command_button(ui, "Find all", Command::FindLimbs);
-                }
+                self.command_button(ui, "Reset the pose", Command::ResetPose);
             }
         });
     }
@@ -106,6 +103,13 @@ impl Workbench {
         widgets::vector(ui, "Scale", &mut pose.scale, 1.0, 0.005, 0.02..=50.0);
         if pose != object.pose.limb(id) {
             self.editor.change_limb_pose(|now| *now = pose);
+        }
+        let fist =
+            self.editor.fists().into_iter().find(|&(hand, _)| Some(hand) == self.editor.selected_arm());
+        if let Some((hand, mut amount)) = fist
+            && widgets::slider(ui, "Fist", &mut amount, 0.0..=1.0)
+        {
+            self.editor.clench(&[hand], amount);
         }
         ui.horizontal_wrapped(|ui| {
             self.command_button(ui, "Reset joint", Command::ResetJoint);

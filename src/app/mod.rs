@@ -13,6 +13,7 @@ mod menus;
 mod object_panel;
 mod parts_panel;
 mod picture;
+mod puppet_bar;
 mod recipe_panel;
 mod screen;
 mod settings;

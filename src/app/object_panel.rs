@@ -70,12 +70,15 @@ impl Workbench {
         self.scatter_row(ui, &object);
         widgets::text(ui, "Name", &mut object.name);
         if object.model().is_some() {
-            widgets::choice(
-                ui,
-                "Up axis",
-                &mut object.convention.up,
-                &[("X", Axis::X), ("Y", Axis::Y), ("Z", Axis::Z)],
-            );
+            // A figure has its own row for this.
+            if object.skeleton.body.is_none() {
+                widgets::choice(
+                    ui,
+                    "Up axis",
+                    &mut object.convention.up,
+                    &[("X", Axis::X), ("Y", Axis::Y), ("Z", Axis::Z)],
+                );
+            }
             // Until the user picks one, the unit of an OBJ, PLY or STL is only a guess, and none is lit.
             let mut unit = object.has_known_unit().then_some(object.convention.metres_per_unit);
             if widgets::choice(

@@ -42,8 +42,8 @@ impl Workbench {
             painter.galley(place.min, text, Color32::WHITE);
         }
         self.axis_gizmo(ui, self.gizmo());
-        self.find_limbs_offer(ui, rect);
-        self.notices(ui, rect);
+        let below_bar = self.puppet_bar(ui, rect);
+        self.notices(ui, below_bar);
         if self.shows_timeline {
             self.timeline(ui, rect);
         }

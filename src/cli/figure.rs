@@ -9,6 +9,7 @@ use crate::rig::Hints;
 use crate::scene::{Axis, Stage};
 use glam::Vec3;
 use std::path::Path;
+use std::sync::Arc;
 
 /// `stage`, after `--auto-rig`, `--pose` and `--flip`. `file` is where its first object came from.
 pub fn posed(mut stage: Stage, options: &Output, file: Option<&Path>) -> Result<Stage> {
@@ -21,7 +22,9 @@ pub fn posed(mut stage: Stage, options: &Output, file: Option<&Path>) -> Result<
     if let Some(path) = &options.pose {
         let found = stage.scene().objects.first().map(|object| object.skeleton.clone());
         stage = with_pose(&stage, path)?;
-        if options.auto_rig && found.is_some_and(|found| found != stage.scene().objects[0].skeleton) {
+        if options.auto_rig
+            && found.is_some_and(|found| !Arc::ptr_eq(&found, &stage.scene().objects[0].skeleton))
+        {
             bail!(
                 "--auto-rig would do nothing here: {} has limbs of its own. Saved with --any-figure, it would hold edits alone",
                 path.display()

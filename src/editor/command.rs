@@ -179,7 +179,7 @@ impl Editor {
             ResetJoint => {
                 self.change_limb_pose(|pose| pose.turns.retain(|&joint, _| Some(joint) != selection.joint))
             }
-            ResetLimb if self.is_root_selected() => self.change_root_pose(Default::default()),
+            ResetLimb if self.is_root_selected() => self.reset_root(),
             ResetLimb => self.change_limb_pose(|pose| *pose = Default::default()),
             ResetPose => {
                 self.change_object(|object| object.pose = Pose { wind: object.pose.wind, ..Pose::default() })

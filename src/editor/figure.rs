@@ -146,6 +146,15 @@ impl Editor {
         }
     }
 
+    /// Legs that bent to keep their feet planted straighten with it.
+    pub(super) fn reset_root(&mut self) {
+        let planted =
+            self.with_puppet(|object, puppet| puppet.planted_legs(&object.pose)).unwrap_or_default();
+        let legs = if self.rules.planted_feet { &planted[..] } else { &[] };
+        self.change_root_pose(Default::default());
+        self.change_object(|object| object.pose.limbs.retain(|limb, _| !legs.contains(limb)));
+    }
+
     pub(super) fn toggle_pin(&mut self) {
         let Some(pin) = self.selected_pin() else { return };
         self.change_object(|object| {

@@ -303,6 +303,22 @@ impl Editor {
             if matches!(self.tool, Tool::AddLimb | Tool::Region) { Vec::new() } else { self.handles() };
         let near =
             handles.into_iter().map(|handle| (handle.distance(place), handle)).filter(|near| near.0 < REACH);
-        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|nearest| nearest.1)
+        let near: Vec<(f32, Handle)> = near.collect();
+        let least = near.iter().map(|near| near.0).reduce(f32::min)?;
+        // Of dots that lie on each other: the pelvis before the roots that it carries, and then the nearest to the eye.
+        let rank = |(distance, handle): &(f32, Handle)| {
+            let is_under_pointer =
+                *distance == least || *distance <= 0.0 && matches!(handle.grip, Grip::Joint(..) | Grip::Root);
+            let precedence = match handle.grip {
+                Grip::Joint(limb, _) if self.tool != Tool::Pose && self.selection.limb == Some(limb) => 0,
+                Grip::Joint(_, 0) if self.tool == Tool::Pose => 3,
+                Grip::Root => 2,
+                _ => 1,
+            };
+            (!is_under_pointer, precedence, self.view.forward().dot(handle.center))
+        };
+        let best =
+            near.iter().min_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal));
+        best.map(|(_, handle)| handle.clone())
     }
 }

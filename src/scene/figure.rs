@@ -4,7 +4,7 @@ use super::{Animation, Axis, Object};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::Plane;
-use crate::rig::{BodyKind, Hints, Pin, Pose, Puppet, Rig, find_limbs};
+use crate::rig::{BodyKind, Hints, Pin, Pose, Puppet, Rig, Skeleton, find_limbs};
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ impl Object {
         {
             self.convention.up = axis;
         }
-        self.skeleton = Arc::new(skeleton);
+        self.skeleton = Arc::new(Skeleton { rigid: self.skeleton.rigid.clone(), ..skeleton });
         let only_pulls =
             |pose: &mut Pose| *pose = Pose { pulls: std::mem::take(&mut pose.pulls), ..Pose::default() };
         only_pulls(&mut self.pose);

@@ -2,7 +2,7 @@
 
 use super::{Object, Scene, Shape};
 use crate::mesh::{Bounds, Mesh, Vertices};
-use crate::rig::{FlawKind, Pose, Rig};
+use crate::rig::{Flaw, FlawKind, Pose, Rig};
 use crate::{Result, fractal, plant};
 use glam::Vec3;
 use std::sync::Arc;
@@ -171,7 +171,17 @@ impl Stage {
     /// A sentence for each limb that is fused to the body, or has another flaw.
     pub fn bridge_warnings(&self) -> impl Iterator<Item = String> {
         self.objects().flat_map(|(object, rig)| {
-            rig.flaws.iter().map(move |flaw| {
+            // With its feet in one base, every limb between them is joined to itself the long way round.
+            let is_on_base = |flaw: &&Flaw| {
+                matches!(flaw.kind, FlawKind::Fused(_)) && rig.limbs.iter().any(|limb| limb.is_fixed)
+            };
+            let based = rig
+                .flaws
+                .iter()
+                .find(is_on_base)
+                .map(|_| "the feet are fused to the base, and will stretch if they leave it".into());
+            let others = rig.flaws.iter().filter(move |flaw| !is_on_base(flaw));
+            based.into_iter().chain(others.map(move |flaw| {
                 let what = match &flaw.kind {
                     FlawKind::Fused(points) => {
                         let place = rig.mesh.bounds_of(points).center().as_dvec3() + object.origin();
@@ -181,7 +191,7 @@ impl Stage {
                     FlawKind::Adrift | FlawKind::Skinless => "moves no part of the mesh".into(),
                 };
                 format!("limb {:?} {what}", object.limb_name(flaw.limb))
-            })
+            }))
         })
     }
 

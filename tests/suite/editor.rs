@@ -330,5 +330,5 @@ fn a_file_dropped_during_a_load_joins_it_and_never_replaces_work() {
 fn a_lowered_neck_arches_and_does_not_zigzag() {
     let stage = rigged("creature", "[[edit]]\nlimb = 'neck'\nop = 'reach'\nto = [1, 0.6, 0]");
     let pose = stage.scene().objects[0].pose.limb(NECK);
-    assert!(pose.turn_vector(1).length() < 0.3 && pose.turn_vector(0).length() < 1.2, "{pose:?}");
+    assert!((0..3).all(|joint| (-0.9..-0.2).contains(&pose.turn_vector(joint).z)), "{pose:?}");
 }

@@ -117,7 +117,7 @@ fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
 #[test]
 fn dropping_work_is_asked_about_and_an_idle_window_asks_for_no_frames() {
     let mut harness = bench(withy::format::creature().unwrap(), [1024.0, 640.0], 1.0);
-    click(&mut harness, "Duplicate");
+    press(&mut harness, Modifiers::COMMAND, Key::D);
     press(&mut harness, Modifiers::COMMAND, Key::N);
     click(&mut harness, "Cancel");
     assert_eq!(harness.state().editor.scene().objects.len(), 2);

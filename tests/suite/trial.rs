@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 use std::path::Path;
 use withy::editor::{Button, Command, Effect, Figure, Keys, Marking, Outline, Selection, Tool};
 use withy::format::ExportOptions;
+use withy::rig::Rules;
 use withy::scene::Stage;
 
 const EPISODE: usize = 500;
@@ -37,7 +38,13 @@ fn somewhere(hands: &Hands, random: &mut Random) -> Vec2 {
 
 fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
     use Command::*;
-    const COMMANDS: [Command; 31] = [
+    const COMMANDS: [Command; 37] = [
+        FindLimbs,
+        TakePose("run"),
+        TakePose("rear"),
+        TakePose("crouch"),
+        TogglePin,
+        TogglePin,
         Undo,
         Undo,
         Redo,
@@ -100,6 +107,12 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
         72..83 => hands.run(Use(any(random, &Tool::ALL))),
         83..85 => hands.zoom(random.random_range(0.3..3.0), place),
         85 => hands.double_click(place),
+        86 if random.random_bool(0.5) => {
+            let [planted_feet, limits, contact] = [(); 3].map(|()| random.random_bool(0.7));
+            hands.rules = Rules { planted_feet, limits, contact };
+            let all: Vec<_> = hands.fists().into_iter().map(|(hand, _)| hand).collect();
+            hands.clench(&all, random.random());
+        }
         86 => hands.scrub(random.random_range(0.0..3.0)),
         87 => hands.advance(random.random_range(0.0..1.0)),
         88 | 89 => {
@@ -184,6 +197,8 @@ fn random_actions_make_no_nan_and_undo_to_the_start() {
             assert!(vertices(hands.stage(), index) == vertices(&end, index), "episode {episode}")
         });
         match episode % 5 {
+            0 => hands = Hands::on(withy::format::person().unwrap()),
+            1 => hands = Hands::on(withy::format::creature().unwrap()),
             2 => hands = Hands::on(Stage::of(crate::parts::signpost().load("m.obj")).unwrap()),
             4 => hands = Hands::on(first.clone()),
             _ => {}

@@ -150,6 +150,11 @@ impl Skeleton {
 }
 
 impl LimbSpec {
+    /// Whether it hangs on the floor; see [`LimbId::FLOOR`].
+    pub fn is_fixed(&self) -> bool {
+        self.parent == Some(LimbId::FLOOR)
+    }
+
     /// Says that `error` concerns this limb.
     pub fn blame(&self, error: Error) -> Error {
         Error::new(format_args!("limb {:?}: {error}", self.name))

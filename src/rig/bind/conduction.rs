@@ -46,6 +46,13 @@ impl Conduction {
             let (edges, ties) = conductances.split_at_mut(proxy.graph.around(node).len());
             edges.iter_mut().for_each(|conductance| *conductance = conductance.max(LEAST));
             ties.fill(TIE);
+            let is_fixed = |node: u32| figure.is_fixed(owners[node as usize]);
+            let across = graph
+                .around(node)
+                .iter()
+                .zip(conductances)
+                .filter(|(other, _)| is_fixed(**other) != is_fixed(node));
+            across.for_each(|(_, conductance)| *conductance = 0.0);
         };
         let mut rest = &mut conductances[..];
         let of_nodes: Vec<&mut [f32]> =

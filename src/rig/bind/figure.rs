@@ -32,6 +32,12 @@ impl Figure<'_> {
         Some((limb, bone as usize - self.armature.limbs[limb].bones.start))
     }
 
+    /// Whether a bone hangs on the floor. Its skin is parted from the figure's, with nothing blended between.
+    #[inline]
+    pub fn is_fixed(&self, bone: u32) -> bool {
+        self.armature.bones[bone as usize].limb().is_some_and(|limb| self.armature.limbs[limb].is_fixed)
+    }
+
     /// The arc length of a bone's head on its limb.
     #[inline]
     pub fn head_arc(&self, bone: u32) -> f32 {

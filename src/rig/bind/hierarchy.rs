@@ -4,7 +4,7 @@ use super::Figure;
 use super::proxy::Proxy;
 use super::survey::Survey;
 use crate::mesh::{Bounds, Segment, Surface};
-use crate::rig::{Armature, Bone, LimbId, LimbSpec, Share};
+use crate::rig::{Armature, Bone, LimbSpec, Share};
 use crate::{Error, Result};
 
 /// A limb holds another if its region has this share of the other's.
@@ -38,7 +38,7 @@ pub fn arrange<'a>(surface: &'a Surface, proxy: &'a Proxy, surveys: Vec<Survey<'
         let radius = |joint: usize| survey.thickness_at(survey.profile.line().0[joint].arc).radius;
         let added = armature.add_limb(survey.spec.id, &survey.spec.joints, radius, seat);
         added.rim = survey.rim();
-        added.is_fixed = survey.spec.parent == Some(LimbId::FLOOR);
+        added.is_fixed = survey.spec.is_fixed();
     }
     let bones_of = |&index: &usize| armature.limbs[index].bones.clone().map(|bone| bone as u32);
     let bone_of_segment = index_of.iter().flat_map(bones_of).collect();
@@ -102,7 +102,7 @@ fn is_under(parents: &[Option<usize>], limb: usize, ancestor: usize) -> bool {
 }
 
 fn holds(holder: &Survey, limb: &Survey) -> bool {
-    if holder.spec.parent == Some(LimbId::FLOOR) {
+    if holder.spec.is_fixed() {
         return false;
     }
     let (arc, girths) = holder.profile.place(limb.spec.joints[0], holder.cut);

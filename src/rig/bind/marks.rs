@@ -57,7 +57,19 @@ impl<'a> Marked<'a> {
 fn keep_regions(figure: &Figure, holds: &mut [Hold]) {
     for (limb, survey) in figure.armature.limbs.iter().zip(&figure.surveys).rev() {
         let is_refused = |&point: &u32| survey.wishes[point as usize] == Wish::Refused;
-        if survey.wishes.contains(&Wish::Refused) {
+        if limb.is_fixed {
+            let own = limb.bones.start as u32;
+            for (hold, &wish) in holds.iter_mut().zip(&survey.wishes) {
+                let others = hold.weights.iter().filter(|&(bone, _)| bone != own);
+                match wish {
+                    Wish::Added => hold.weights = Weights::alone(own),
+                    Wish::Refused if others.clone().next().is_some() && hold.weights.of(own) > 0.0 => {
+                        hold.weights = Weights::summed(others)
+                    }
+                    _ => {}
+                }
+            }
+        } else if survey.wishes.contains(&Wish::Refused) {
             let unheld =
                 |bone: u32| if limb.bones.contains(&(bone as usize)) { limb.seat[0].bone } else { bone };
             let without_limb = |hold: Hold, _| match hold.weights.iter().any(|(bone, _)| unheld(bone) != bone)

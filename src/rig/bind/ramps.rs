@@ -27,7 +27,8 @@ const OVERSHOOT: f32 = 1.5;
 pub fn across(figure: &Figure, territories: &Territories, conduction: &Conduction) -> Vec<Hold> {
     let owners = &territories.owners;
     let mut seams = vec![Vec::new(); figure.segments.len()];
-    for [a, b] in conduction.graph.edges() {
+    let is_free = |node: &u32| !figure.is_fixed(owners[*node as usize]);
+    for [a, b] in conduction.graph.edges().filter(|edge| edge.iter().all(is_free)) {
         figure
             .joints_between(owners[a as usize], owners[b as usize])
             .for_each(|joint| seams[joint as usize].extend([a, b]));

@@ -77,13 +77,13 @@ impl<'a> Survey<'a> {
             };
             area.points(surface).into_iter().for_each(|point| self.wishes[point as usize] = wish);
         }
-        if start != Wish::Added {
+        if start != Wish::Added && !self.spec.is_fixed() {
             self.drop_strays(surface, proxy, start);
         }
         // Nothing behind the root can move, whatever is drawn.
         let is_in = |&node: &u32| match self.wish(proxy, node) {
             Wish::None => self.holds(node),
-            Wish::Added => self.profile.nearest(node).0 > 0.0,
+            Wish::Added => self.spec.is_fixed() || self.profile.nearest(node).0 > 0.0,
             Wish::Refused => false,
         };
         let region: Vec<u32> = proxy.graph.nodes().filter(is_in).collect();
@@ -141,7 +141,7 @@ impl<'a> Survey<'a> {
         let stations = &self.profile.stations;
         let inside = stations.iter().filter(|rings| rings.iter().any(Ring::surrounds)).count();
         let in_the_air = stations.iter().filter(|rings| rings.is_empty()).count();
-        let kind = if !self.profile.meets_mesh() {
+        let kind = if !self.profile.meets_mesh() && !self.spec.is_fixed() {
             FlawKind::Adrift
         } else if self.region.is_empty() && !self.wishes.is_empty() {
             FlawKind::Skinless

@@ -42,6 +42,11 @@ impl Territories {
         let sure = |claim: &Option<Claim>| claim.filter(|claim| !claim.sticks_out()).map(|claim| claim.bone);
         let mut owners: Vec<Option<u32>> = claims.iter().map(sure).collect();
         drop_islands(figure, &mut owners);
+        for (limb, survey) in
+            figure.armature.limbs.iter().zip(&figure.surveys).filter(|(limb, _)| limb.is_fixed)
+        {
+            survey.region.iter().for_each(|&node| owners[node as usize] = Some(limb.bones.start as u32));
+        }
         find_body(figure, &claims, &mut owners);
         let anchors = grow(figure, &claims, &mut owners);
 
@@ -133,7 +138,9 @@ fn grow(figure: &Figure, claims: &[Option<Claim>], owners: &mut [Option<u32>]) -
         order.extend((distance > 0.0).then_some(node));
         for &next in proxy.graph.around(node) {
             let offer = distance + proxy.position(node).distance(proxy.position(next)).max(f32::MIN_POSITIVE);
-            if offer < distances[next as usize] {
+            if offer < distances[next as usize]
+                && !owners[node as usize].is_some_and(|bone| figure.is_fixed(bone))
+            {
                 distances[next as usize] = offer;
                 owners[next as usize] = owners[node as usize];
                 front.push(offer, next);

@@ -8,7 +8,7 @@ use crate::rig::{BodyKind, LimbId, Pose, Role};
 use glam::{Quat, Vec3};
 
 /// In a fist, how far each joint of a finger is from straight, in degrees. Fewer joints share the same sum.
-const CURL: [f32; 3] = [82.0, 98.0, 58.0];
+const CURL: [f32; 3] = [86.0, 104.0, 66.0];
 /// Spread fingers close up by this share of the angle between each and the hand.
 const CLOSING: f32 = 0.85;
 

@@ -19,6 +19,8 @@ const ARM_SPREADS: std::ops::RangeInclusive<u8> = 9..=69;
 /// A leg that is this near to straight and to upright, in radians, already stands.
 const STANDING_KNEE: f32 = 0.35;
 const STANDING_LEAN: f32 = 0.15;
+/// A foot that is this share of a leg's length under the floor is lifted out.
+const SUNK: f32 = 0.01;
 
 impl Puppet<'_> {
     /// The figure standing at ease. With no body to go by, that is at rest.
@@ -163,7 +165,7 @@ impl Puppet<'_> {
         Some(tug.to(self, to))
     }
 
-    /// `pose` with its arms, wings and tail moved out of the body and the floor.
+    /// `pose` with its arms, wings and tail moved out of the body and the floor, and any foot out of the floor.
     pub fn settled(&self, pose: &Pose) -> Pose {
         if self.rig.limbs.is_empty() {
             return pose.clone();
@@ -171,15 +173,20 @@ impl Puppet<'_> {
         let linkage = Linkage::new(self.rig, pose);
         let start = State::of(self.rig, pose);
         let mut freedoms = Freedoms::none(self);
-        let gives_way =
-            |&limb: &usize| matches!(self.builds[limb].role, Some(Role::Arm | Role::Wing | Role::Tail));
+        let frames = linkage.frames(&start);
+        let gives_way = |&limb: &usize| match self.builds[limb].role {
+            Some(role) if role.is_leg() => {
+                self.sole(&linkage, &frames, limb) < self.floor() - SUNK * self.leg_length()
+            }
+            role => matches!(role, Some(Role::Arm | Role::Wing | Role::Tail)),
+        };
         (0..self.builds.len())
             .filter(gives_way)
             .for_each(|limb| freedoms.add_limb(self, limb, usize::MAX, None, Some(&start)));
         let mut problem = Problem::new(freedoms, self.leg_length(), start.clone());
         problem.limit_balls(self);
         problem.contacts = Contacts::new(self, &linkage, &problem.freedoms, None);
-        match problem.contacts.touches(self, &linkage, &linkage.frames(&start)).is_empty() {
+        match problem.contacts.touches(self, &linkage, &frames).is_empty() {
             true => pose.clone(),
             false => problem.solve(self, &linkage, &start).onto(self.rig, pose),
         }

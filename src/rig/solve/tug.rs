@@ -15,8 +15,11 @@ const ON_FLOOR: f32 = 0.045;
 /// A lifted foot is kept level less and less between these heights, in lengths of its leg.
 const LEVELING_HEIGHTS: [f32; 2] = [0.03, 0.3];
 const LEVELING: f32 = 2.0;
+const PAW_LEVELING: f32 = 0.35;
 /// How strongly an elbow tends to hang, once the hand has gone half the arm's length.
 const HANGING: f32 = 0.1;
+/// The same for a shin.
+const DANGLING: f32 = 0.25;
 /// A forefoot lets go of the floor as its place gets this share of the leg's length out of reach.
 const LETTING_GO: f32 = 0.2;
 /// How much less readily the root moves than a joint does, when it is not what is dragged.
@@ -406,8 +409,22 @@ impl Tug {
             Some(role) if role.is_leg() && joint >= puppet.ankle(limb) => {
                 let lift = (target - puppet.place(limb, joint)).dot(puppet.up) / length;
                 let weight = LEVELING * (1.0 - ramp(lift, LEVELING_HEIGHTS[0], LEVELING_HEIGHTS[1])).powi(3);
+                // A paw that rode on its long ankle would point at the sky.
+                let weight = if puppet.ankle(limb) > 2 && role != Role::Foreleg {
+                    weight.max(PAW_LEVELING)
+                } else {
+                    weight
+                };
                 self.problem.leveling =
                     puppet.foot(limb).map(|foot| (foot, weight * (10.0 * begun).min(1.0)));
+            }
+            // A shin hangs from a knee that is raised, as a marionette's does.
+            Some(role) if role.is_leg() => {
+                let spot = self.linkage.joint(puppet.rig, limb, puppet.ankle(limb));
+                let start = spot.place(&self.linkage.frames(&self.problem.start));
+                let knee = self.spot.place(&self.linkage.frames(&self.state));
+                let reach = (target - knee).clamp_length_max(0.1 * length);
+                self.problem.leaning = Some((Aim { spot, to: start + knee + reach - self.from }, DANGLING));
             }
             Some(Role::Arm) if joint > 1 && puppet.body().is_some_and(|body| body.kind != BodyKind::Hand) => {
                 let shoulder = self.linkage.frames(&self.state)[puppet.rig.limbs[limb].bones.start];

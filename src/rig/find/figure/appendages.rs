@@ -26,11 +26,14 @@ pub fn foot(scan: &Scan, line: &Line, stance: &Stance) -> (f32, Vec3) {
     let lower = line.beyond(shin);
     let ankle_arc = shin + hinges::arcs(solid, &lower, &[usual(0.62, 0.15)])[0];
     // The way round a boot's instep is so smooth that its sharpest bend may be down by the toes.
-    let over_foot = stance.height_of(line.end()).min(stance.height_of(line.at(ankle_arc)))
-        + 0.5 * solid.depth(lower.start());
-    let highest =
-        lower.first(|point| stance.height_of(point) < over_foot).filter(|&arc| arc > 0.3 * lower.length());
-    let ankle_arc = highest.map_or(ankle_arc, |arc| ankle_arc.min(shin + arc));
+    let along_shin = (lower.at_share(0.15) - line.at_share(0.4)).normalize_or(-stance.up);
+    let thickness = solid.depth(lower.start());
+    let has_turned = |point: Vec3| {
+        (point - lower.start()).reject_from_normalized(along_shin).length() > 0.6 * thickness
+            && stance.height_of(point) - stance.height_of(line.end()) < 2.5 * thickness
+    };
+    let ankle_arc =
+        lower.first(has_turned).map_or(ankle_arc, |arc| ankle_arc.min(shin + arc.max(0.2 * lower.length())));
     let ankle = line.at(ankle_arc);
     // The line ends in a corner of the foot; the toe is in the middle of its width.
     let along = (line.end() - ankle).normalize_or(stance.along);

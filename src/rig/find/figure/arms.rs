@@ -5,12 +5,16 @@ use super::hinges::{self, Usual, usual};
 use super::line::Line;
 use super::pairs::{Branch, Pair};
 use super::plan::Plan;
+use super::tree::Tree;
 use super::{Scan, fingers};
 use crate::rig::Side;
-use glam::Vec3;
+use crate::rig::potential::ramp;
+use glam::{FloatExt, Vec3};
 
-/// A shoulder lies at this share of the chest's half-width.
-const SHOULDER_WIDTH: f32 = 0.85;
+/// A shoulder lies at these shares of the half-width of a slim and of a stout chest.
+/// They are told by their half-widths, in lengths of the arm.
+const SHOULDERS: [f32; 2] = [0.93, 0.7];
+const CHESTS: [f32; 2] = [0.2, 0.5];
 /// A wrist that is a whole spread from its usual place would have to have no width at all.
 const WRIST: Usual = usual(0.75, 0.35);
 /// An arm that is this many times as long as the other holds something.
@@ -20,6 +24,9 @@ const UNEVEN: f32 = 1.12;
 const LONG: f32 = 0.72;
 const SHARP_TURN: f32 = 0.6;
 const NEAREST_GRIP: f32 = 0.42;
+
+/// What a hand holds is at least this many hands long.
+const HELD_HANDS: f32 = 1.5;
 
 /// The centre lines of the left and the right arm, which leave a `torso` of this half-width.
 pub fn lines(scan: &Scan, plan: &Plan, pair: &Pair, torso: &Line, chest_width: f32) -> [Line; 2] {
@@ -45,9 +52,16 @@ fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32) -> L
         free.start(),
         free.start() + inward * (arm.line.length() - free.length() + 2.0 * thickness),
     ]);
-    let has_arrived =
-        |point: Vec3| aside(point) < SHOULDER_WIDTH * chest_width || solid.depth(point) < 0.7 * thickness;
-    free.after(&[onward.at(onward.first(has_arrived).unwrap_or(0.7 * onward.length()))])
+    let width = chest_width
+        * SHOULDERS[0].lerp(SHOULDERS[1], ramp(chest_width / arm.line.length(), CHESTS[0], CHESTS[1]));
+    let has_left = |point: Vec3| solid.depth(point) < 0.7 * thickness;
+    let in_line = onward.first(|point| aside(point) < width || has_left(point)).map(|arc| onward.at(arc));
+    // An arm that hangs never points into the chest. Its shoulder is under the skin, above where the branch leaves.
+    let under_skin = || {
+        let leaving = arm.line.at(arm.line.first(|point| aside(point) > width).unwrap_or(0.0));
+        leaving + axis * (solid.run(leaving, axis) - 1.2 * thickness).clamp(0.0, 3.0 * thickness)
+    };
+    free.after(&[in_line.filter(|&point| aside(point) < width).unwrap_or_else(under_skin)])
 }
 
 /// The arc length at which a hand ends and what it holds runs on.
@@ -84,21 +98,49 @@ fn wrist(scan: &Scan, line: &Line) -> f32 {
 pub fn add(scan: &Scan, draft: &mut Draft, lines: [Line; 2]) {
     let chains = lines.map(|line| {
         let wrist = wrist(scan, &line);
-        let mut chain = hinges::chain(&scan.solid, &line.part(0.0, wrist), &[usual(0.51, 0.04)]);
+        let mut chain = hinges::chain(&scan.solid, &line.part(0.0, wrist), &[usual(0.49, 0.035)]);
         chain.push(line.end());
         chain
     });
     let mut chains = draft.evened(chains);
+    let reaches = chains.each_ref().map(|chain| chain[2].distance(chain[3]));
     let find = |side: usize| fingers::on_arm(scan.shape, &chains[side], draft.forward);
     let (left, right) = rayon::join(|| find(0), || find(1));
     let hands = fingers::evened(draft, [left, right]);
     for (chain, hand) in chains.iter_mut().zip(&hands) {
         chain[3] = hand.as_ref().map_or(chain[3], |hand| hand.knuckles);
     }
+    let held = [0, 1].map(|side| held_things(scan, &chains[side], reaches[side]));
     draft.add_pair("arm", Some("spine"), chains);
+    for (side, things) in Side::BOTH.into_iter().zip(held) {
+        things
+            .into_iter()
+            .for_each(|joints| _ = draft.add(&side.name("held"), Some(&side.name("arm")), joints));
+    }
     for (side, hand) in Side::BOTH.into_iter().zip(hands) {
         for (name, joints) in hand.into_iter().flat_map(|hand| hand.digits) {
             draft.add(&side.name(name), Some(&side.name("arm")), joints);
         }
     }
+}
+
+/// A straight bone for each end of a staff or a sword that runs on from the hand. Without one, a thing that
+/// is fused to the hand would be shared out among the bones that it passes.
+fn held_things(scan: &Scan, arm: &[Vec3], hand_length: f32) -> Vec<Vec<Vec3>> {
+    let tree = &scan.tree;
+    let hand = arm[2].midpoint(arm[3]);
+    let mut things: Vec<Vec<Vec3>> = Vec::new();
+    for &tip in &tree.tips {
+        let line = tree.line(&tree.path(Tree::ROOT, tip));
+        let grip = line.nearest(hand);
+        let thing = line.beyond(grip + 0.3 * hand_length);
+        let span = thing.end() - thing.start();
+        let is_new = things.iter().all(|other| (other[1] - other[0]).angle_between(span) > 1.0);
+        let is_held =
+            line.at(grip).distance(hand) < 0.6 * hand_length && span.length() > HELD_HANDS * hand_length;
+        if is_held && is_new && span.length() > 0.85 * thing.length() {
+            things.push(vec![thing.start(), thing.end()]);
+        }
+    }
+    things
 }

@@ -5,6 +5,7 @@ use super::hinges::{self, usual};
 use super::line::Line;
 use super::pairs::{Branch, Pair};
 use super::plan::Plan;
+use super::tree::Tree;
 use super::{Scan, appendages, arms};
 use crate::rig::BodyKind;
 use glam::Vec3;
@@ -13,7 +14,7 @@ const SPINE_BONES: usize = 4;
 /// A leg leaves the trunk this many of its radii from its middle.
 const BELLY_RADII: f32 = 1.1;
 /// A hip lies this many of the trunk's radii above its middle, and a shoulder this many.
-const HIP_RISE: f32 = 0.1;
+const HIP_RISE: f32 = 0.2;
 const SHOULDER_RISE: f32 = -0.2;
 /// The knee that the haunch hides lies this many of its radii ahead of the leg's middle, and an elbow this many.
 const STIFLE_LEAD: f32 = 0.5;
@@ -70,8 +71,20 @@ pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
         let lines = arms::lines(scan, plan, pair, &torso, solid.chord(center, plan.stance.across()).1);
         arms::add(scan, &mut draft, lines);
     }
+    if plan.kind == BodyKind::ManyLegs && plan.tail.is_none() {
+        add_abdomen(scan, &mut draft, pelvis);
+    }
     appendages::add_tail_and_wings(scan, plan, &mut draft, pelvis);
     draft
+}
+
+/// A round abdomen is no branch, but the deepest part of the body.
+fn add_abdomen(scan: &Scan, draft: &mut Draft, pelvis: Vec3) {
+    let middle = scan.tree.position(Tree::ROOT);
+    if let Some(back) = (middle - pelvis).try_normalize().filter(|back| back.dot(draft.forward) < -0.5) {
+        let end = middle + back * 0.9 * scan.solid.run(middle, back);
+        appendages::add_tail(draft, &Line::new([pelvis.lerp(middle, 0.25), end]));
+    }
 }
 
 impl<'a> Girdle<'a> {
@@ -109,7 +122,10 @@ impl<'a> Girdle<'a> {
     fn leg(&self, scan: &Scan, plan: &Plan, leg: &Branch, exit: f32, is_fore: bool) -> Vec<Vec3> {
         let solid = &scan.solid;
         let stance = plan.stance;
-        let free = leg.line.beyond(exit);
+        // A leg that leaves the trunk by the side is in the flank until it is as low as the belly.
+        let is_low = |point: Vec3| (self.center - point).dot(stance.up) > 0.9 * self.radius;
+        let belly = leg.line.first(is_low).filter(|&arc| arc < 0.45 * leg.line.length());
+        let free = leg.line.beyond(exit.max(belly.unwrap_or(0.0)));
         let (rise, lead) = if is_fore { (SHOULDER_RISE, ELBOW_LEAD) } else { (HIP_RISE, STIFLE_LEAD) };
         let aside = (free.at_share(0.1) - self.center).dot(stance.across());
         let widest = 0.8 * solid.chord(self.center, stance.across()).1.max(aside.abs().min(self.radius));

@@ -62,10 +62,14 @@ pub fn on_arm(shape: &Shape, chain: &[Vec3], forward: Vec3) -> Option<Hand> {
     let is_own = |tip: Vec3| {
         tip.distance(middle) < 0.95 * HAND_RADIUS * length && (tip - wrist).dot(forearm) > 0.1 * length
     };
-    let digits = digits(&tree, Tree::ROOT, length).into_iter().filter(|digit| {
-        is_own(digit.line.end()) && digit.slenderness > SLENDER && digit.radius > THINNEST_DIGIT * length
+    let mut digits = digits(&tree, Tree::ROOT, length);
+    digits.retain(|digit| is_own(digit.line.end()) && digit.radius > THINNEST_DIGIT * length);
+    // A finger between two others may be too near to them to look slender.
+    let has_fingers = digits.iter().filter(|digit| digit.slenderness > SLENDER).count() >= 3;
+    digits.retain(|digit| {
+        digit.slenderness > SLENDER || has_fingers && digit.line.length() > 1.3 * SHORTEST_DIGIT * length
     });
-    Hand::new(&solid, wrist, tip, digits.collect(), forward)
+    Hand::new(&solid, wrist, tip, digits, forward)
 }
 
 /// The free part of each branch that could be a digit of a hand of this length, longest first.

@@ -30,7 +30,7 @@ pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
 
     let torso = Line::new([seat, head.throat]);
     let width_at = |share: f32| solid.chord(centered(scan, plan, torso.at_share(share)), stance.across()).1;
-    let chest_width = median([0.4, 0.5, 0.6, 0.7].map(width_at)).unwrap_or(0.0);
+    let chest_width = median([0.5, 0.6, 0.68].map(width_at)).unwrap_or(0.0);
     let arms = plan.arms.map(|pair| arms::lines(scan, plan, pair, &torso, chest_width));
     let shoulders =
         arms.as_ref().map_or(torso.at_share(0.9), |[left, right]| left.start().midpoint(right.start()));
@@ -41,7 +41,7 @@ pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
     let lowest = (shoulder_arc - LONGEST_TORSO * chest_width)
         .min(HIGHEST_HIPS * (leg_length + shoulder_arc) - leg_length);
     let pelvis_arc = (HIP_RADII * thigh).max(lowest).min(0.6 * shoulder_arc);
-    let neck_arc = shoulder_arc.midpoint(torso.length()).min(0.97 * torso.length());
+    let neck_arc = (0.6 * shoulder_arc + 0.4 * torso.length()).min(0.97 * torso.length());
     let spine: Vec<Vec3> = SPINE
         .iter()
         .map(|share| centered(scan, plan, torso.at(pelvis_arc + share * (neck_arc - pelvis_arc))))

@@ -17,6 +17,9 @@ const FLAT: f32 = 0.5;
 /// Above the ankles the figure grows again by this factor, as a nail or a mushroom's stalk does not.
 const BODY_AREA: f32 = 2.0;
 
+/// Its top may rise this many cells above the last level that is mostly its own.
+const UNEVEN: f32 = 0.5;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Plinth {
     pub up: Vec3,
@@ -37,9 +40,8 @@ impl Plinth {
         let id = skeleton.add_limb("base", joints.into());
         if let Some(base) = skeleton.limb_mut(id) {
             base.parent = Some(LimbId::FLOOR);
-            base.region = Region { start: RegionStart::None, strokes: vec![Stroke::Add(slab.clone())] };
+            base.region = Region { start: RegionStart::None, strokes: vec![Stroke::Add(slab)] };
         }
-        skeleton.rigid.push(slab);
     }
 }
 
@@ -66,7 +68,11 @@ pub fn remove(grid: &Grid, fills: &mut [Fill]) -> Option<Plinth> {
     let slab: Vec<usize> = cells.into_iter().filter(|&number| height_of(number) < bottom + height).collect();
     slab.iter().for_each(|&number| fills[number] = Fill::Air);
     let middle = slab.iter().map(|&number| grid.center_of(number)).sum::<Vec3>() / slab.len() as f32;
-    Some(Plinth { up, top: middle.reject_from_normalized(up) + up * (bottom + height), height })
+    Some(Plinth {
+        up,
+        top: middle.reject_from_normalized(up) + up * (bottom + height + UNEVEN * grid.cell),
+        height,
+    })
 }
 
 /// How many of the levels, whose areas are given from the bottom up, are a plinth's.
