@@ -86,9 +86,12 @@ impl Contacts {
         let families: Vec<Option<usize>> =
             capsules.iter().map(|capsule| puppet.family(capsule.bone)).collect();
 
+        let has_spine = puppet.builds.iter().any(|build| build.role == Some(Role::Spine));
         let mut contacts = Self::default();
         for (a, b) in (0..capsules.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
-            if movers[a] == movers[b] || families[a] == families[b] {
+            // A figure with a spine has only scraps of skin on its root.
+            let is_scrap = has_spine && capsules[b].bone == ROOT;
+            if movers[a] == movers[b] || families[a] == families[b] || is_scrap {
                 continue;
             }
             let depth_in =
@@ -97,7 +100,12 @@ impl Contacts {
             let [one, other] = [a, b].map(|capsule| capsules[capsule].bone);
             let are_joined =
                 linkage.links[one].parent == Some(other) || linkage.links[other].parent == Some(one);
-            if !are_joined && depth_in(&resting) < ONE_FLESH * thinner {
+            // A thigh that touches the belly at rest would be held fast by it.
+            let is_in_body =
+                |bone: usize| rig.bones[bone].limb().is_none_or(|limb| rig.limbs[limb].bones.start == bone);
+            let deepest =
+                if is_in_body(one) || is_in_body(other) { f32::MIN_POSITIVE } else { ONE_FLESH * thinner };
+            if !are_joined && depth_in(&resting) < deepest {
                 contacts.pairs.push((
                     a,
                     b,
@@ -144,11 +152,13 @@ impl Contacts {
 }
 
 impl Puppet<'_> {
-    /// The limb of a bone, or the arm of a finger. Within one, the joints' limits keep the flesh apart.
+    /// The limb of a bone, or the arm of a finger or of a thing that is held. Within one, the joints' limits keep the flesh apart.
     fn family(&self, bone: usize) -> Option<usize> {
         let limb = self.rig.bones[bone].limb().filter(|_| bone != ROOT)?;
-        let is_digit = self.builds[limb].role.is_some_and(Role::is_digit);
-        self.rig.limbs[limb].parent.filter(|_| is_digit).or(Some(limb))
+        self.rig.limbs[limb]
+            .parent
+            .filter(|&parent| self.builds[parent].role == Some(Role::Arm))
+            .or(Some(limb))
     }
 
     /// The lowest point of a bone's skin.

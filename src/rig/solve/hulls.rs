@@ -12,6 +12,8 @@ const STATIONS: [f32; 2] = [0.25, 0.75];
 const CHORDS: usize = 4;
 /// Skin that is further than this many of the joint's radii from a bone is a cape or a weapon.
 const FARTHEST_RADII: f32 = 2.6;
+/// A bone's flesh is at most this many times as thick as that at the joint before.
+const MOST_FLARE: f32 = 3.0;
 /// A section that is this many times as wide as thick gets capsules side by side.
 const FLAT: f32 = 1.25;
 /// The outermost points are looked for among about this many vertices, and a boneless body's balls from this many.
@@ -70,7 +72,9 @@ fn section(rig: &Rig, limb: usize, nth: usize, share: f32) -> Section {
     let own = &rig.limbs[limb];
     let [head, tail] = [nth, nth + 1].map(|joint| rig.center_line(limb).0[joint]);
     let place = own.root + head.offset.lerp(tail.offset, share);
-    let usual = head.radius.max(tail.radius);
+    // A hand's radius may take in a shield.
+    let usual =
+        head.radius.max(tail.radius).min(MOST_FLARE * rig.center_line(limb).0[nth.saturating_sub(1)].radius);
     let run = |direction: Vec3| {
         let mut hits = hits(rig, place, direction);
         hits.retain(|hit| hit.distance < FARTHEST_RADII * usual);

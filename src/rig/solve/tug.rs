@@ -24,6 +24,8 @@ const DANGLING: f32 = 0.25;
 const LETTING_GO: f32 = 0.2;
 /// How much less readily the root moves than a joint does, when it is not what is dragged.
 const ROOT_STIFFNESS: f32 = 30.0;
+/// The same for an animal's back, when its chest is dragged.
+const BACK_STIFFNESS: f32 = 10.0;
 /// A target is brought to within this many of the model's sizes.
 const FARTHEST: f32 = 20.0;
 
@@ -144,7 +146,8 @@ impl Puppet<'_> {
                     limits,
                 );
                 if let Some(pitch) = self.rearing_axis(limb, &start) {
-                    freedoms.add_root_turn(pitch, 0.15);
+                    freedoms.list.iter_mut().for_each(|freedom| freedom.stiffness *= BACK_STIFFNESS);
+                    freedoms.add_root_turn(pitch, 1.0);
                 }
             }
         }

@@ -139,13 +139,13 @@ impl Profile {
         (self.line.at_share(0.9) - self.line.at_share(0.3)).normalize_or_zero()
     }
 
-    /// How much more like a head its end is than its start: blunter, and with more that sticks out of it.
+    /// How much more like a head its end is than its start: blunter, with more that sticks out of it, and away from a fin.
     fn headedness(&self, scan: &Scan) -> f32 {
         let blunt: f32 = self.radii[STATIONS * 3 / 4..].iter().sum::<f32>() / (STATIONS / 4) as f32;
         let is_on_head = |pair: &&Pair| self.line.nearest(pair.middle(0.0)) > 0.7 * self.line.length();
         let ears =
             scan.pairs.iter().filter(is_on_head).map(|pair| pair.likeness * pair.least(|ear| ear.reach));
-        blunt + 0.5 * ears.fold(0.0, f32::max) * f32::from(!self.is_snake())
+        blunt + f32::from(self.is_fish()) + 0.5 * ears.fold(0.0, f32::max) * f32::from(!self.is_snake())
     }
 
     fn is_snake(&self) -> bool {
