@@ -23,7 +23,7 @@ const GESTURES: [(&str, &str); 20] = [
     ("Drag a handle; anywhere else", "edits; orbits"),
     ("Right, middle or Shift+drag", "pans"),
     ("Wheel, pinch", "zooms toward the pointer"),
-    ("Double-click", "orbits around that point from now on"),
+    ("Double-click", "pins a joint, or orbits around a point"),
     ("J, clicks from root to tip, Enter", "makes a limb; Backspace drops the last joint"),
     ("M; Shift+M", "mirrors a limb; gives its pose to its twin"),
     ("E; Q", "moves joints; goes back to posing"),

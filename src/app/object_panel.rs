@@ -22,8 +22,8 @@ impl Workbench {
                 _ if has_limb => self.limb_sections(ui, &object),
                 _ => {
                     self.recipe_section(ui, &object);
-                    self.limb_sections(ui, &object);
                     self.body_section(ui, &object);
+                    self.limb_sections(ui, &object);
                 }
             }
             self.parts_section(ui);

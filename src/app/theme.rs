@@ -12,6 +12,7 @@ pub const HALO: Color32 = Color32::from_black_alpha(150);
 pub fn color_of(ink: Ink) -> Color32 {
     match ink {
         Ink::Limb => Color32::from_rgb(130, 215, 255),
+        Ink::RightLimb => Color32::from_rgb(175, 150, 255),
         Ink::Selected => ACCENT,
         Ink::Axis(axis) => AXES[axis],
         Ink::Pin => Color32::from_rgb(240, 70, 130),

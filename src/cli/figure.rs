@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::bail;
 use crate::format::pose_file::{self, ready};
 use crate::rig::Hints;
-use crate::scene::{Axis, Stage};
+use crate::scene::{Axis, Format, Stage};
 use glam::Vec3;
 use std::path::Path;
 use std::sync::Arc;
@@ -57,12 +57,20 @@ fn rigged(stage: &Stage, options: &Output) -> Result<Stage> {
     }
     let before = object.convention.up;
     object.find_limbs(stage.rig(0), &hints)?;
+    // Among OBJ and PLY a save keeps the coordinates.
+    if !options
+        .out
+        .as_deref()
+        .and_then(Format::of)
+        .is_some_and(|format| matches!(format, Format::Obj | Format::Ply))
+    {
+        object.stand_up();
+    }
     if let Some(body) = object.skeleton.body {
         let turned = if object.convention.up == before { "" } else { ", which is now its up axis" };
         tell(format_args!(
-            "found {}, with {} limbs: it faces {} and its up is {}{turned}",
-            body.kind.noun(),
-            object.skeleton.limbs.len(),
+            "found {}: it faces {} and its up is {}{turned}",
+            object.describe_figure(),
             Axis::nearest(body.forward),
             Axis::nearest(body.up)
         ));

@@ -3,11 +3,8 @@
 use super::{Editor, Level, Selection, Tool};
 use crate::format::pose_file::ready;
 use crate::rig::{BodyKind, Hints, LimbId, Pin, Puppet, Role};
-use crate::scene::{Object, Scene};
-use glam::{Quat, Vec3};
-
-/// A figure that leans further than this cosine is stood upright when its limbs are found.
-const UPRIGHT: f32 = 0.95;
+use crate::scene::{Object, ObjectId, Scene, Stage};
+use glam::{Vec2, Vec3};
 
 /// What the user says was guessed wrong of a figure.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +21,7 @@ impl Editor {
     /// Finds all the selected object's limbs, in place of any that it has.
     pub fn find_limbs(&mut self, correction: Option<Correction>) {
         let Some(mut object) = self.selected_object().cloned() else { return };
-        let hints = corrected(&object, correction);
+        let hints = self.corrections.with(&object, correction);
         let known = self.stage.clone();
         self.stop_playing();
         self.use_tool(Tool::Pose);
@@ -48,7 +45,7 @@ impl Editor {
         });
     }
 
-    fn take_found(&mut self, stage: crate::scene::Stage) {
+    fn take_found(&mut self, stage: Stage) {
         let found = stage.scene().objects[0].clone();
         self.history.begin(&self.scene);
         let Some(object) = self.scene.object_mut(found.id).filter(|object| object.shape == found.shape)
@@ -59,18 +56,11 @@ impl Editor {
         let had_keys = !object.animation.keys.is_empty();
         let Object { skeleton, pose, animation, pins, convention, .. } = found;
         *object = Object { skeleton, pose, animation, pins, convention, ..object.clone() };
-        let body = object.skeleton.body;
-        if let Some(body) = body.filter(|body| body.kind != BodyKind::Hand) {
-            let up = object.world_from_model().transform_vector3(body.up).normalize();
-            if up.y < UPRIGHT {
-                let center = object.world_from_model().transform_point3(body.center);
-                object.placement.turn_about(center, Quat::from_rotation_arc(up, Vec3::Y));
-            }
-        }
+        object.stand_up();
         let has_turned = object.world_from_model() != before;
-        let count = object.skeleton.limbs.len();
+        let found = object.describe_figure();
         self.selection = Selection { object: object.id, limb: None, joint: None };
-        self.notices.retain(|notice| notice.level != Level::Warning);
+        self.notices.retain(|notice| notice.level == Level::Done);
         stage.bridge_warnings().for_each(|warning| self.tell(Level::Warning, warning));
         self.catch_up(stage);
         if has_turned {
@@ -79,8 +69,7 @@ impl Editor {
         if had_keys {
             self.tell(Level::Warning, "The keys went with the old limbs. Undo brings both back.");
         }
-        let noun = body.map_or("a figure", |body| body.kind.noun());
-        self.tell(Level::Done, format_args!("Found {noun}, with {count} limbs."));
+        self.tell(Level::Done, format_args!("Found {found}."));
     }
 
     /// Asks something of the selected object as a puppet, once its rig has caught up with its limbs.
@@ -102,13 +91,24 @@ impl Editor {
         self.stop_playing();
         let Some(rig) = self.selected_rig().cloned() else { return };
         match self.with_puppet(|object, _| ready::pose(name, object, &rig)) {
-            Some(Ok(pose)) => self.change_object(|object| object.pose = pose),
+            Some(Ok(pose)) => {
+                let was_in_view = self.is_all_in_view();
+                self.change_object(|object| object.pose = pose);
+                if was_in_view && !self.is_all_in_view() {
+                    self.frame_all();
+                }
+            }
             Some(Err(error)) => self.tell(Level::Error, error),
             None => {}
         }
         if self.tool.works_at_rest() {
             self.use_tool(Tool::Pose);
         }
+    }
+
+    fn is_all_in_view(&self) -> bool {
+        let is_seen = |place: Vec2| (place.cmpge(Vec2::ZERO) & place.cmple(self.view.size)).all();
+        self.shown().outline().into_iter().all(|point| self.view.project(point).is_some_and(is_seen))
     }
 
     /// The hands that carry fingers, each with how far it is clenched, from 0 to 1.
@@ -165,26 +165,42 @@ impl Editor {
     }
 }
 
-/// One thing is put right, and what it leaves as it was is kept.
-fn corrected(object: &Object, correction: Option<Correction>) -> Hints {
-    let usual = object.hints();
-    let body = object.skeleton.body;
-    let across = |own: Vec3, stated: Vec3| Some(own).filter(|own| own.dot(stated).abs() < 0.7);
-    let kind = body.map(|body| body.kind);
-    match correction {
-        None => usual,
-        Some(Correction::Kind(kind)) => Hints {
-            kind: Some(kind),
+/// What the user has said of a figure so far, so that putting one thing right does not undo another.
+#[derive(Default)]
+pub struct Corrections {
+    object: ObjectId,
+    up: Option<Vec3>,
+    forward: Option<Vec3>,
+}
+
+impl Corrections {
+    fn with(&mut self, object: &Object, correction: Option<Correction>) -> Hints {
+        let body = object.skeleton.body.filter(|_| correction.is_some());
+        // What Undo has taken back no longer holds.
+        let still = |said: Option<Vec3>, now: Option<Vec3>| {
+            said.filter(|said| self.object == object.id && now.is_some_and(|now| now.dot(*said) > 0.7))
+        };
+        let across = |own: Option<Vec3>, said: Vec3| own.filter(|own| own.dot(said).abs() < 0.7);
+        let usual = object.hints();
+        let known = Hints {
+            kind: None,
+            up: still(self.up, body.map(|body| body.up)),
+            forward: still(self.forward, body.map(|body| body.forward)),
             usual_up: body.map_or(usual.usual_up, |body| body.up),
             usual_forward: body.map_or(usual.usual_forward, |body| body.forward),
-            ..usual
-        },
-        Some(Correction::Facing(forward)) => Hints {
-            kind,
-            forward: Some(forward),
-            up: body.and_then(|body| across(body.up, forward)),
-            ..usual
-        },
-        Some(Correction::Up(up)) => Hints { up: Some(up), ..usual },
+        };
+        let hints = match correction {
+            None => known,
+            Some(Correction::Kind(kind)) => Hints { kind: Some(kind), ..known },
+            Some(Correction::Facing(forward)) => Hints {
+                kind: body.map(|body| body.kind),
+                forward: Some(forward),
+                up: across(body.map(|body| body.up), forward),
+                ..known
+            },
+            Some(Correction::Up(up)) => Hints { up: Some(up), forward: across(known.forward, up), ..known },
+        };
+        *self = Self { object: object.id, up: hints.up, forward: hints.forward };
+        hints
     }
 }

@@ -168,6 +168,7 @@ impl Editor {
         let read = move || pose_file::load(&known.rebuilt(Scene { objects: vec![object] })?, 0, &path);
         self.spawn(label, read, |editor, stage| {
             let posed = stage.scene().objects[0].clone();
+            editor.notices.retain(|notice| notice.level != Level::Error);
             stage.bridge_warnings().for_each(|warning| editor.tell(Level::Warning, warning));
             editor.history.begin(&editor.scene);
             if let Some(object) =

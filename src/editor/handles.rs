@@ -1,7 +1,7 @@
 //! The handles that the tool in hand offers, as figures in the picture.
 
 use super::{Editor, Tool};
-use crate::rig::{Influence, LimbId, PosedBones, Pull, Rig, Role, Share};
+use crate::rig::{Influence, LimbId, PosedBones, Pull, Rig, Role, Share, Side};
 use crate::scene::{Object, View};
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
@@ -32,6 +32,8 @@ pub enum Figure {
 pub enum Ink {
     /// A limb that is not selected.
     Limb,
+    /// The same on a figure's right, to tell it from its twin.
+    RightLimb,
     /// What is selected.
     Selected,
     /// One of three axes.
@@ -154,8 +156,20 @@ impl Handles<'_> {
         self.add(grip, center, axis, ink, |_| at.map(Figure::Square));
     }
 
-    fn limb(&mut self, id: LimbId, joints: &[Vec3], selected: Option<Option<usize>>, tips_only: bool) {
-        let (view, ink) = (self.view, if selected.is_some() { Ink::Selected } else { Ink::Limb });
+    fn limb(
+        &mut self,
+        object: &Object,
+        id: LimbId,
+        joints: &[Vec3],
+        selected: Option<Option<usize>>,
+        tips_only: bool,
+    ) {
+        let view = self.view;
+        let ink = match object.skeleton.limb(id).and_then(|limb| Side::named(&limb.name)) {
+            _ if selected.is_some() => Ink::Selected,
+            Some(Side::Right) => Ink::RightLimb,
+            _ => Ink::Limb,
+        };
         for (joint, pair) in joints.windows(2).enumerate() {
             self.add(Grip::Bone(id, joint), pair[0], Vec3::ZERO, ink, |from| {
                 Some(Figure::Line(vec![from, view.project(pair[1])?]))
@@ -204,6 +218,7 @@ impl Editor {
                         continue;
                     }
                     handles.limb(
+                        wanted,
                         limb.id,
                         &joints,
                         self.joint_if_selected(limb.id),
@@ -251,6 +266,7 @@ impl Editor {
                 continue;
             }
             handles.limb(
+                object,
                 id,
                 &joints,
                 self.joint_if_selected(id),

@@ -73,6 +73,7 @@ pub struct Editor {
     /// The autosave that the work came from, until the work is safe elsewhere.
     recovered: Option<PathBuf>,
     parts: parts::SelectedParts,
+    corrections: figure::Corrections,
     tool: Tool,
     timeline: Timeline,
     pivot: Option<Vec3>,
@@ -136,6 +137,7 @@ impl Editor {
             document: Default::default(),
             recovered: None,
             parts: Default::default(),
+            corrections: Default::default(),
             tool: Tool::Pose,
             timeline: Timeline::default(),
             pivot: None,

@@ -4,8 +4,8 @@ use super::{Animation, Axis, Object};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::Plane;
-use crate::rig::{BodyKind, Hints, Pin, Pose, Puppet, Rig, Skeleton, find_limbs};
-use glam::Vec3;
+use crate::rig::{BodyKind, Hints, Pin, Pose, Puppet, Rig, Role, Skeleton, find_limbs};
+use glam::{Quat, Vec3};
 use std::sync::Arc;
 
 /// A figure's up is an axis if it is within this cosine of it.
@@ -51,6 +51,28 @@ impl Object {
         keys.retain(|key| !key.pose.is_rest());
         self.pins.clear();
         Ok(())
+    }
+
+    /// Turns its placement so that its figure stands upright, if it does not.
+    pub fn stand_up(&mut self) {
+        let Some(body) = self.skeleton.body.filter(|body| body.kind != BodyKind::Hand) else { return };
+        let up = self.world_from_model().transform_vector3(body.up).normalize();
+        if up.y < UPRIGHT {
+            let center = self.world_from_model().transform_point3(body.center);
+            self.placement.turn_about(center, Quat::from_rotation_arc(up, Vec3::Y));
+        }
+    }
+
+    /// What was found in it, in words: "a person, with 6 limbs and 10 fingers".
+    pub fn describe_figure(&self) -> String {
+        let limbs = &self.skeleton.limbs;
+        let digits = limbs.iter().filter(|limb| Role::named(&limb.name).is_some_and(Role::is_digit)).count();
+        let noun = self.skeleton.body.map_or("a figure", |body| body.kind.noun());
+        match (limbs.len() - digits, digits) {
+            (others, 0) => format!("{noun}, with {others} limbs"),
+            (1, _) => format!("{noun}, with {digits} fingers"),
+            (others, _) => format!("{noun}, with {others} limbs and {digits} fingers"),
+        }
     }
 
     /// Exchanges left and right in its pose and its pins. `plane` is the skeleton's mirror plane.

@@ -171,7 +171,7 @@ fn one_click_corrects_the_facing_or_the_kind_and_one_undoes_it() {
     let mut hands = Hands::on(bare("creature"));
     hands.press_key(Command::FindLimbs);
     let found = hands.scene().clone();
-    let head = |hands: &Hands| joints(&hands.selected_object().unwrap().skeleton, "neck")[3];
+    let head = |hands: &Hands| *joints(&hands.selected_object().unwrap().skeleton, "neck").last().unwrap();
     assert!(head(&hands).x > 0.9);
 
     hands.find_limbs(Some(Correction::Facing(Vec3::NEG_X)));
@@ -183,6 +183,12 @@ fn one_click_corrects_the_facing_or_the_kind_and_one_undoes_it() {
     hands.find_limbs(Some(Correction::Kind(BodyKind::TwoLegs)));
     hands.settle();
     assert!(names(&hands.selected_object().unwrap().skeleton).contains("leg.L leg.R arm.L arm.R"));
+
+    hands.find_limbs(Some(Correction::Facing(Vec3::NEG_X)));
+    hands.settle();
+    hands.find_limbs(Some(Correction::Kind(BodyKind::FourLegs)));
+    hands.settle();
+    assert!(head(&hands).x < -0.9, "a later correction keeps an earlier one");
 
     let mut hands = Hands::on(bare("screwdriver"));
     hands.press_key(Command::FindLimbs);

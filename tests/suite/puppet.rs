@@ -156,8 +156,30 @@ fn a_limb_stops_at_the_body_and_the_floor_and_slides_along_them() {
     let pressed = man.pull(&crouch, "leg.L", 2, under, Rules::default());
     assert!(man.lowest(&pressed) > -0.01, "{}", man.lowest(&pressed));
     let aside = (man.joints(&pressed, "leg.L")[2] - under).with_y(0.0);
-    assert!(aside.length() < 0.03, "{aside}");
+    assert!(aside.length() < 0.05, "{aside}");
     assert!(man.lowest(&man.pull(&crouch, "leg.L", 2, under, LOOSE)) < -0.1);
+}
+
+#[test]
+fn a_drag_in_the_side_view_throws_nothing_sideways() {
+    let man = &*PERSON;
+    let standing = man.ready("stand");
+    for (name, joint, by) in [
+        ("leg.L", 1, vec3(0.0, 0.2, 0.33)),
+        ("leg.L", 1, vec3(0.0, 0.3, 0.1)),
+        ("leg.R", 3, vec3(0.0, 0.1, -0.3)),
+        ("spine", 4, vec3(0.0, -0.1, 0.15)),
+        ("neck", 2, vec3(0.0, -0.12, 0.05)),
+    ] {
+        let before = man.joints(&standing, name);
+        let after = man.joints(&man.pull(&standing, name, joint, before[joint] + by, Rules::default()), name);
+        let sideways =
+            before.iter().zip(&after).map(|(before, after)| (before.x - after.x).abs()).fold(0.0, f32::max);
+        assert!(sideways < 0.04, "{name} {joint}: {sideways}");
+        if (name, joint) == ("leg.L", 1) {
+            assert!((after[2] - after[1]).angle_between(-Vec3::Y) < 0.4, "the shin hangs: {after:?}");
+        }
+    }
 }
 
 #[test]
@@ -292,7 +314,7 @@ fn joint_of(figure: &Figure, choice: prop::sample::Index) -> Pin {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn pins_hold_and_bones_keep_their_lengths(

@@ -195,7 +195,9 @@ impl Reader<'_> {
         let entry = self.entry;
         let joint = entry.joint.map(|joint| joint.0);
         let edit = match entry.op {
-            Op::Turn => Edit::Turn { joint: needed("joint", joint)?, rotation: self.rotation()? },
+            Op::Turn => {
+                Edit::Turn { joint: self.own_joint(needed("joint", joint)?)?, rotation: self.rotation()? }
+            }
             Op::Reach if entry.by.is_some() => {
                 if entry.to.is_some() || entry.pole.is_some() {
                     bail!("a reach with `by` takes neither `to` nor `pole`");
@@ -263,6 +265,15 @@ impl Reader<'_> {
         let known: Vec<String> =
             self.rig.limbs.iter().take(20).map(|limb| self.object.limb_name(limb.id)).collect();
         bail!("there is no such limb; the limbs are {known:?}")
+    }
+
+    /// Necks, spines and tails differ in length from figure to figure, so the last joint stands for any beyond it.
+    fn own_joint(&self, joint: usize) -> Result<usize> {
+        let limb = self.limb()?;
+        let varies = self.space == Space::Figure
+            && matches!(self.puppet.role(limb), Some(Role::Neck | Role::Spine | Role::Tail));
+        let bones = self.rig.index_of(limb).filter(|_| varies).map(|index| self.rig.limbs[index].bones.len());
+        Ok(bones.map_or(joint, |bones| joint.min(bones - 1)))
     }
 
     /// From the file's axes to the model's.

@@ -211,6 +211,11 @@ impl<'a> Puppet<'a> {
                 let middle = axes.unwrap_or_default() * Vec3::new(0.25 * self.side(limb).sign(), -0.72, 0.65);
                 Motion::Ball { middle: middle.normalize(), widest: 95f32.to_radians() }
             }
+            // An upper arm goes anywhere but behind the back.
+            Some(Role::Arm) if joint == 0 && is_person => {
+                let middle = axes.unwrap_or_default() * Vec3::new(0.85 * self.side(limb).sign(), -0.1, 0.52);
+                Motion::Ball { middle: middle.normalize(), widest: 112f32.to_radians() }
+            }
             Some(Role::Finger) if joint == 0 => ball(100.0),
             _ if joint == 0 => ball(f32::INFINITY),
             Some(Role::Finger | Role::Thumb) => self.knuckle(limb, joint).map_or(ball(100.0), |axis| {

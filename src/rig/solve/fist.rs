@@ -10,7 +10,7 @@ use glam::{Quat, Vec3};
 /// In a fist, how far each joint of a finger is from straight, in degrees. Fewer joints share the same sum.
 const CURL: [f32; 3] = [86.0, 104.0, 66.0];
 /// Spread fingers close up by this share of the angle between each and the hand.
-const CLOSING: f32 = 0.85;
+const CLOSING: f32 = 1.1;
 
 /// A hand's digits, by their limbs' indices, and how it lies at rest.
 struct Hand {
@@ -148,7 +148,7 @@ impl Puppet<'_> {
         let under = (first[0] + 2.0 * first[1] + second[0] + 2.0 * second[1]) / 6.0;
         let thickness =
             |digit: usize| self.rig.center_line(digit).0[self.rig.limbs[digit].bones.len() - 1].radius;
-        let target = under + hand.palm * 0.9 * (thickness(thumb) + thickness(fingers[0]));
+        let target = under + hand.palm * 1.15 * (thickness(thumb) + thickness(fingers[0]));
 
         let limb = &self.rig.limbs[thumb];
         let mut posed = pose.limb(limb.id);

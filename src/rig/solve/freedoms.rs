@@ -10,6 +10,9 @@ use glam::{Quat, Vec3};
 const ROLLING: f32 = 2.0;
 const WRIST: f32 = 12.0;
 const UNEVEN_CURVING: f32 = 3.0;
+/// The same for a spine and a neck, which would otherwise buckle when they are pushed in.
+const BACK: f32 = 8.0;
+const NECK: f32 = 2.0;
 /// A hinge that is straighter than this, in radians, has no leverage, and is first folded to it.
 const NEARLY_STRAIGHT: f32 = 0.2;
 
@@ -78,15 +81,20 @@ impl Freedoms {
         let stiffness_about = |axis: usize| if axis == 2 { ROLLING } else { 1.0 };
         if puppet.builds[limb].is_supple && free.len() > 1 {
             // All joints share an even curve, and one that runs out along the limb. No sum of those zigzags.
+            let stiffness = match puppet.builds[limb].role {
+                Some(Role::Spine) => BACK,
+                Some(Role::Neck) => NECK,
+                _ => 1.0,
+            };
             for axis in 0..3 {
                 let share = 1.0 / free.len() as f32;
                 let even = free.iter().map(|&bone| (bone, axis_at(bone, axis) * share));
-                self.add(even.collect(), stiffness_about(axis), None);
+                self.add(even.collect(), stiffness * stiffness_about(axis), None);
                 let fading = |(nth, &bone): (usize, &usize)| {
                     (bone, axis_at(bone, axis) * share * (2.0 - 4.0 * nth as f32 / (free.len() - 1) as f32))
                 };
                 if axis < 2 {
-                    self.add(free.iter().enumerate().map(fading).collect(), UNEVEN_CURVING, None);
+                    self.add(free.iter().enumerate().map(fading).collect(), stiffness * UNEVEN_CURVING, None);
                 }
             }
             return;
@@ -119,6 +127,11 @@ impl Freedoms {
                 }
             }
         }
+    }
+
+    /// Makes the freedoms that turn a bone so many times as stiff.
+    pub fn stiffen(&mut self, bone: usize, factor: f32) {
+        self.at_bone[bone].iter().for_each(|&(freedom, _)| self.list[freedom].stiffness *= factor);
     }
 
     pub fn turns(&self, bone: usize) -> bool {

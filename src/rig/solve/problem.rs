@@ -1,7 +1,7 @@
 //! What is asked of a pose, and the search for one that grants it: Levenberg and Marquardt's damped least squares.
 //!
 //! Wishes, pins, limits and contact are all misses to be made small. Weights alone would leave a pin
-//! slightly off under a hard pull, or else make the search crawl; so it runs three times, asking less each time.
+//! slightly off under a hard pull, or else make the search crawl; so it runs four times, asking less each time.
 
 use super::anatomy::{Motion, Puppet};
 use super::contact::Contacts;
@@ -16,10 +16,16 @@ const CONSTRAINT: f32 = 5.0;
 const LEVER: f32 = 0.25;
 /// A goal pulls no harder than it does from this far off.
 const SLACK: f32 = 0.12;
+/// A goal that is missed by less than this is then met exactly, whatever the wishes.
+const NEAR: f32 = 0.05;
+/// A pin holds to within this share of the model's size.
+const PIN_SLACK: f32 = 5e-4;
 /// What a freedom's travel of one unit weighs.
 const RELUCTANCE: f32 = 0.035;
 /// The same for a difference between two hinges that are coupled.
 const COUPLING: f32 = 0.12;
+/// The same for a bone that would rather be steady.
+const STEADYING: f32 = 0.12;
 /// No step moves anything further than this, so that a hand cannot jump through a leg.
 const LONGEST_STEP: f32 = 0.16;
 const FIRST_DAMPING: f32 = 2e-3;
@@ -55,6 +61,8 @@ pub struct Problem {
     /// A point that would rather be somewhere, and a bone that would rather be level, each by so much.
     pub leaning: Option<(Aim, f32)>,
     pub leveling: Option<(usize, f32)>,
+    /// Bones that would rather keep a direction of theirs, given at rest, pointing as it does.
+    pub steady: Vec<(usize, Vec3, Vec3)>,
     pub pins: Vec<Aim>,
     /// Bones that keep a rotation.
     pub held: Vec<(usize, Quat)>,
@@ -65,6 +73,7 @@ pub struct Problem {
 /// How much is asked.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Round {
+    Pins,
     Constraints,
     Goal,
     Wishes,
@@ -72,8 +81,8 @@ enum Round {
 
 impl Problem {
     pub fn new(freedoms: Freedoms, unit: f32, start: State) -> Self {
-        let (goal, leaning, leveling, pins, held, cones, contacts) = Default::default();
-        Self { freedoms, unit, start, goal, leaning, leveling, pins, held, cones, contacts }
+        let (goal, leaning, leveling, steady, pins, held, cones, contacts) = Default::default();
+        Self { freedoms, unit, start, goal, leaning, leveling, steady, pins, held, cones, contacts }
     }
 
     /// Holds each ball joint within its range, or to where it starts if that is beyond.
@@ -92,13 +101,26 @@ impl Problem {
         }
     }
 
-    /// The best state that can be come to from `state`.
-    pub fn solve(&self, puppet: &Puppet, linkage: &Linkage, state: &State) -> State {
-        let mut state = self.freedoms.unlocked(state);
-        for (round, steps) in [(Round::Wishes, 28), (Round::Goal, 8), (Round::Constraints, 14)] {
-            state = self.descend(puppet, linkage, state, round, steps);
+    /// The best state that can be come to from another. If the pins hold in that, they hold in this.
+    pub fn solve(&self, puppet: &Puppet, linkage: &Linkage, from: &State) -> State {
+        let mut state = self.freedoms.unlocked(from);
+        for (round, steps) in
+            [(Round::Wishes, 28), (Round::Goal, 8), (Round::Constraints, 12), (Round::Pins, 6)]
+        {
+            // Straining after a goal that cannot be had would only wrench whatever has least to do with it.
+            let is_near =
+                |goal: Aim| goal.spot.place(&linkage.frames(&state)).distance(goal.to) < NEAR * self.unit;
+            if round != Round::Goal || self.goal.is_some_and(is_near) {
+                state = self.descend(puppet, linkage, state, round, steps);
+            }
         }
-        state
+        let holds = |state: &State| {
+            let frames = linkage.frames(state);
+            self.pins
+                .iter()
+                .all(|pin| pin.spot.place(&frames).distance(pin.to) < PIN_SLACK * puppet.rig.bounds().size())
+        };
+        if holds(&state) || !holds(from) { state } else { from.clone() }
     }
 
     fn descend(
@@ -127,7 +149,11 @@ impl Problem {
             let gain = 1.0 - next.cost / system.cost;
             if gain > 0.0 {
                 (state, system) = (moved, next);
-                damping = (damping / 4.0).max(LEAST_DAMPING);
+                damping = (damping / 4.0).max(if round == Round::Goal {
+                    FIRST_DAMPING / 4.0
+                } else {
+                    LEAST_DAMPING
+                });
                 if gain < SETTLED_GAIN && longest < LONGEST_STEP / 8.0 {
                     break;
                 }
@@ -151,6 +177,9 @@ impl Problem {
         for &(bone, rotation) in &self.held {
             let miss = frames[bone].rotation * rotation.conjugate();
             rows.rotation(bone, 2.0 * miss.xyz() * miss.w.signum(), CONSTRAINT * LEVER);
+        }
+        if round == Round::Pins {
+            return rows.system;
         }
         for &Cone { bone, along, middle, widest } in &self.cones {
             let along = state.turns[bone] * along;
@@ -182,6 +211,13 @@ impl Problem {
         }
         if round == Round::Wishes {
             self.leaning.into_iter().for_each(|(aim, weight)| rows.aim(aim, weight));
+            for &(bone, own, wanted) in &self.steady {
+                let now = frames[bone].rotation * own;
+                for across in <[Vec3; 2]>::from(now.normalize().any_orthonormal_pair()) {
+                    let torque = across * STEADYING;
+                    rows.between(bone, None, wanted.cross(now).dot(torque), [Vec3::ZERO, Vec3::ZERO, torque]);
+                }
+            }
             for (nth, freedom) in self.freedoms.list.iter().enumerate() {
                 let weight = RELUCTANCE * freedom.stiffness.sqrt();
                 rows.system.add(weight * freedom.travel(&self.start, state), &[(nth, weight)]);

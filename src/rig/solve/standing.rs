@@ -4,7 +4,7 @@
 //! Each can be brought to *standing*, with its arms down and its feet side by side; turns from there agree.
 
 use super::anatomy::{Motion, Puppet};
-use super::contact::Contacts;
+use super::contact::{Contacts, Touch};
 use super::freedoms::Freedoms;
 use super::linkage::{Linkage, ROOT, State};
 use super::problem::Problem;
@@ -16,6 +16,8 @@ use glam::{Mat3, Quat, Vec3};
 const SLACK_ELBOW: f32 = 0.2;
 /// Its arms hang as near to the body as they can, between these angles from the vertical, in degrees.
 const ARM_SPREADS: std::ops::RangeInclusive<u8> = 9..=69;
+/// They may brush it by this share of a leg's length.
+const BRUSHING: f32 = 0.012;
 /// A leg that is this near to straight and to upright, in radians, already stands.
 const STANDING_KNEE: f32 = 0.35;
 const STANDING_LEAN: f32 = 0.15;
@@ -193,7 +195,7 @@ impl Puppet<'_> {
     }
 
     /// The first hinge of a limb: its bone and itself.
-    fn first_hinge(&self, limb: usize) -> Option<(usize, super::Hinge)> {
+    pub(super) fn first_hinge(&self, limb: usize) -> Option<(usize, super::Hinge)> {
         self.rig.limbs[limb].bones.clone().find_map(|bone| match self.motions[bone] {
             Motion::Hinge(hinge) => Some((bone, hinge)),
             Motion::Ball { .. } => None,
@@ -219,7 +221,11 @@ impl Puppet<'_> {
             state.turns[elbow - 1] = rotation_between([upper, hinge.axis], [down, down.cross(body.forward)]);
             // The upper arm lies against the chest in any case.
             let touches = contacts.touches(self, linkage, &linkage.frames(state));
-            if touches.iter().all(|touch| [Some(touch.bone), touch.other].contains(&Some(elbow - 1))) {
+            let is_harmless = |touch: &Touch| {
+                touch.depth < BRUSHING * self.leg_length()
+                    || [Some(touch.bone), touch.other].contains(&Some(elbow - 1))
+            };
+            if touches.iter().all(is_harmless) {
                 break;
             }
         }

@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 
 /// A foot is on the floor if it is within this share of its leg's length of it.
 const ON_FLOOR: f32 = 0.045;
+/// At rest, feet that are within this share of the lowest all stand on the ground.
+const UNEVEN: f32 = 0.25;
 /// A lifted foot is kept level less and less between these heights, in lengths of its leg.
-const LEVELING_HEIGHTS: [f32; 2] = [0.03, 0.3];
+const LEVELING_HEIGHTS: [f32; 2] = [0.02, 0.2];
 const LEVELING: f32 = 2.0;
 const PAW_LEVELING: f32 = 0.35;
 /// How strongly an elbow tends to hang, once the hand has gone half the arm's length.
-const HANGING: f32 = 0.1;
+const HANGING: f32 = 0.14;
 /// The same for a shin.
 const DANGLING: f32 = 0.25;
 /// A forefoot lets go of the floor as its place gets this share of the leg's length out of reach.
@@ -25,7 +27,9 @@ const LETTING_GO: f32 = 0.2;
 /// How much less readily the root moves than a joint does, when it is not what is dragged.
 const ROOT_STIFFNESS: f32 = 30.0;
 /// The same for an animal's back, when its chest is dragged.
-const BACK_STIFFNESS: f32 = 10.0;
+const BACK_STIFFNESS: f32 = 4.0;
+/// The same for an ankle, when the toe is.
+const TOE_STIFFNESS: f32 = 0.02;
 /// A target is brought to within this many of the model's sizes.
 const FARTHEST: f32 = 20.0;
 
@@ -122,9 +126,8 @@ impl Puppet<'_> {
         let planted = self
             .planted(&linkage, &frames)
             .filter(|&leg| rules.planted_feet && Some(leg) != dragged.map(|own| own.0));
-        // The forefeet of an animal leave the floor when its chest is raised.
         let (light, firm): (Vec<usize>, _) =
-            planted.partition(|&leg| dragged.is_some() && rig.limbs[leg].parent.is_some());
+            planted.partition(|&leg| dragged.is_some() && self.is_light(leg, &pins));
         let stays = Stays { rules, pins: &pins, frames: &frames, legs: firm };
 
         let mut freedoms = Freedoms::none(self);
@@ -145,8 +148,16 @@ impl Puppet<'_> {
                     None,
                     limits,
                 );
+                // A person's toe is dragged to point the foot.
+                let is_person = self.body().is_some_and(|body| body.kind == BodyKind::Person);
+                if is_person
+                    && self.builds[limb].role == Some(Role::Leg)
+                    && self.foot(limb) == Some(spot.bone)
+                {
+                    freedoms.stiffen(spot.bone, TOE_STIFFNESS);
+                }
                 if let Some(pitch) = self.rearing_axis(limb, &start) {
-                    freedoms.list.iter_mut().for_each(|freedom| freedom.stiffness *= BACK_STIFFNESS);
+                    freedoms.stiffen(rig.limbs[limb].bones.start, BACK_STIFFNESS);
                     freedoms.add_root_turn(pitch, 1.0);
                 }
             }
@@ -194,7 +205,7 @@ impl Puppet<'_> {
             linkage.lineage(rig.bones[rig.limbs[leg].bones.start].parent as usize).any(|above| above == bone)
         };
         let planted = self.planted(&linkage, &frames).filter(|&leg| rules.planted_feet && is_carried(leg));
-        let (light, firm): (Vec<usize>, _) = planted.partition(|&leg| rig.limbs[leg].parent.is_some());
+        let (light, firm): (Vec<usize>, _) = planted.partition(|&leg| self.is_light(leg, pins));
         let stays = Stays { rules: Rules { contact: false, ..rules }, pins, frames: &frames, legs: firm };
 
         let mut freedoms = Freedoms::none(self);
@@ -222,10 +233,22 @@ impl Puppet<'_> {
 
     fn planted(&self, linkage: &Linkage, frames: &[Frame]) -> impl Iterator<Item = usize> {
         let floor = self.floor();
+        let slack = ON_FLOOR * self.leg_length();
+        let at_rest = Linkage::new(self.rig, &Pose::default());
+        let resting = at_rest.frames(&State::of(self.rig, &Pose::default()));
+        // A scan may stand on uneven ground, so a foot that is as low as at rest is down too.
         let is_down = move |&leg: &usize| {
-            (self.sole(linkage, frames, leg) - floor).abs() < ON_FLOOR * self.leg_length()
+            let own_floor = Some(self.sole(&at_rest, &resting, leg))
+                .filter(|own| own - floor < UNEVEN * self.leg_length());
+            (floor - slack..own_floor.unwrap_or(floor) + slack).contains(&self.sole(linkage, frames, leg))
         };
         self.legs().filter(is_down).filter(|_| self.legs().count() > 1)
+    }
+
+    /// Whether a foot leaves the floor rather than hold the body back, as a forefoot does when the chest is raised.
+    fn is_light(&self, leg: usize, pins: &[Pin]) -> bool {
+        let own = &self.rig.limbs[leg];
+        own.parent.is_some() && pins.iter().all(|pin| pin.limb != own.id)
     }
 
     /// The length of its longest leg, or half its size if it has none.
@@ -292,6 +315,15 @@ impl Puppet<'_> {
         let feet =
             stays.legs.iter().filter_map(|&leg| self.foot(leg)).filter(|&foot| problem.freedoms.turns(foot));
         problem.held = feet.map(|foot| (foot, stays.frames[foot].rotation)).collect();
+        // A knee goes on pointing the way that it did.
+        let knees = self
+            .legs()
+            .filter_map(|leg| self.first_hinge(leg))
+            .filter(|&(knee, _)| problem.freedoms.turns(knee));
+        let facing = linkage.frames(start);
+        problem.steady = knees
+            .map(|(knee, hinge)| (knee - 1, hinge.axis, facing[knee - 1].rotation * hinge.axis))
+            .collect();
         if stays.rules.limits {
             problem.limit_balls(self);
         }
@@ -432,7 +464,7 @@ impl Tug {
             Some(Role::Arm) if joint > 1 && puppet.body().is_some_and(|body| body.kind != BodyKind::Hand) => {
                 let shoulder = self.linkage.frames(&self.state)[puppet.rig.limbs[limb].bones.start];
                 let axes = puppet.body().map_or(Quat::IDENTITY, |body| body.axes());
-                let hanging = shoulder.riding * axes * Vec3::new(0.3 * puppet.side(limb).sign(), -1.0, -0.3);
+                let hanging = shoulder.riding * axes * Vec3::new(0.4 * puppet.side(limb).sign(), -1.0, -0.2);
                 let elbow = Aim {
                     spot: self.linkage.joint(puppet.rig, limb, 1),
                     to: shoulder.head + hanging * length,

@@ -7,6 +7,7 @@ use super::pairs::{Branch, Pair};
 use super::plan::Plan;
 use super::tree::Tree;
 use super::{Scan, fingers};
+use crate::mesh::median;
 use crate::rig::Side;
 use crate::rig::potential::ramp;
 use glam::{FloatExt, Vec3};
@@ -19,12 +20,13 @@ const CHESTS: [f32; 2] = [0.2, 0.5];
 const WRIST: Usual = usual(0.75, 0.35);
 /// An arm that is this many times as long as the other holds something.
 const UNEVEN: f32 = 1.12;
-/// So does one that is longer than this share of the way from the shoulder to the sole, and turns sharply
-/// (by this cosine) beyond this share.
-const LONG: f32 = 0.72;
+/// So does one that turns sharply (by this cosine) beyond this share of the way from the shoulder to the sole,
+/// if it is longer than this share, or else goes on for this share as something so much thinner.
 const SHARP_TURN: f32 = 0.6;
-const NEAREST_GRIP: f32 = 0.42;
-
+const NEAREST_GRIP: f32 = 0.38;
+const LONG: f32 = 0.78;
+const BLADE_LENGTH: f32 = 0.2;
+const BLADE_THINNESS: f32 = 0.8;
 /// What a hand holds is at least this many hands long.
 const HELD_HANDS: f32 = 1.5;
 
@@ -32,7 +34,7 @@ const HELD_HANDS: f32 = 1.5;
 pub fn lines(scan: &Scan, plan: &Plan, pair: &Pair, torso: &Line, chest_width: f32) -> [Line; 2] {
     let lines = pair.sides(plan.stance.across()).map(|arm| {
         let line = from_shoulder(scan, arm, torso, chest_width);
-        let grip = grip(&line, plan.stance.height_of(line.start()));
+        let grip = grip(scan, &line, plan.stance.height_of(line.start()));
         grip.map_or(line.clone(), |arc| line.part(0.0, arc))
     });
     let shorter = lines[0].length().min(lines[1].length());
@@ -65,8 +67,8 @@ fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32) -> L
 }
 
 /// The arc length at which a hand ends and what it holds runs on.
-fn grip(line: &Line, shoulder_height: f32) -> Option<f32> {
-    let span = 0.12 * shoulder_height;
+fn grip(scan: &Scan, line: &Line, shoulder_height: f32) -> Option<f32> {
+    let span = 0.17 * shoulder_height;
     let straightness = |arc: f32| {
         let [before, after] =
             [arc - span, arc + span].map(|other| (line.at(other) - line.at(arc)).normalize_or_zero());
@@ -75,7 +77,12 @@ fn grip(line: &Line, shoulder_height: f32) -> Option<f32> {
     let places =
         line.stations(60).filter(|&arc| arc > NEAREST_GRIP * shoulder_height && arc < line.length() - span);
     let sharpest = places.min_by(|&a, &b| straightness(a).total_cmp(&straightness(b)))?;
-    (line.length() > LONG * shoulder_height && straightness(sharpest) < SHARP_TURN).then_some(sharpest)
+    let thickness =
+        |part: Line| median(part.divided(8).into_iter().map(|point| scan.solid.depth(point))).unwrap_or(0.0);
+    let is_blade = line.length() - sharpest > BLADE_LENGTH * shoulder_height
+        && thickness(line.beyond(sharpest)) < BLADE_THINNESS * thickness(line.part(0.0, sharpest));
+    ((is_blade || line.length() > LONG * shoulder_height) && straightness(sharpest) < SHARP_TURN)
+        .then_some(sharpest)
 }
 
 /// The arc length of the wrist: the narrowest place before the hand widens.

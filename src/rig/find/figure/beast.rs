@@ -107,7 +107,7 @@ impl<'a> Girdle<'a> {
                 *exit = leg.line.first(is_out).unwrap_or(0.0).min(0.5 * leg.line.length());
             }
             let [left, right] = girdle.legs.map(|(leg, exit)| leg.line.at(exit));
-            let over = meeting + (left.midpoint(right) - meeting).project_onto_normalized(stance.along);
+            let over = meeting + (left.midpoint(right) - meeting).reject_from_normalized(stance.up);
             let way = Line::new([meeting, over]);
             let inside =
                 way.at(way.first(|point| solid.depth(point) < 0.4 * girdle.radius).unwrap_or(way.length()));

@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::line::Line;
 use super::pairs::Branch;
 use super::shape::Shape;
-use super::solid::{Fill, Grid, Solid};
+use super::solid::{Fill, Grid, Solid, air_nooks};
 use super::tree::Tree;
 use super::{Hints, Scan};
 use crate::mesh::{Bounds, median};
@@ -48,6 +48,7 @@ pub fn on_arm(shape: &Shape, chain: &[Vec3], forward: Vec3) -> Option<Hand> {
     let bounds = Bounds { min: middle - HAND_RADIUS * length, max: middle + HAND_RADIUS * length };
     let grid = Grid::around(bounds, Some(length / CELLS).filter(|&cell| cell > 1e-5)?);
     let mut fills = grid.fill(shape.facets_in(bounds).into_iter());
+    air_nooks(&mut fills);
     let forearm = (wrist - elbow).normalize_or_zero();
     for (cell, fill) in fills.iter_mut().enumerate().filter(|(_, fill)| **fill != Fill::Air) {
         let place = grid.center_of(cell);

@@ -110,6 +110,7 @@ impl Cast {
         let grid = Grid::around(bounds, cell.clamp(1.0 / CELLS_ALONG[1], 1.0 / CELLS_ALONG[0]));
         let mut fills = grid.fill(shape.facets());
         let plinth = plinth::remove(&grid, &mut fills);
+        solid::air_nooks(&mut fills);
         pieces::unite(&grid, &mut fills);
         let left = hints.up.zip(hints.forward).and_then(|(up, forward)| up.cross(forward).try_normalize());
         Self { mirrors: planes::mirrors(&grid, &fills, left), grid, fills, plinth }

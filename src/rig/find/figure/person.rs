@@ -16,6 +16,8 @@ const HIP_RADII: f32 = 1.1;
 /// unless that would put the hips above this share of the shoulders' height.
 const LONGEST_TORSO: f32 = 3.6;
 const HIGHEST_HIPS: f32 = 0.64;
+/// A head is at least this many times as thick as its neck, if it has one.
+const LEAST_BULGE: f32 = 1.1;
 /// The spine's joints, as shares of its length.
 const SPINE: [f32; 5] = [0.0, 0.2, 0.43, 0.68, 1.0];
 
@@ -25,7 +27,9 @@ pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
     let mut draft = Draft::new(BodyKind::Person, &stance);
     let trunk = &plan.trunk;
     let crotch = plan.legs.first().map(|legs| crotch(scan, legs, stance.up));
-    let seat = crotch.unwrap_or_else(|| trunk.start() - stance.up * stance.height_of(trunk.start()));
+    let seat = crotch
+        .map(|crotch| stance.centered(crotch, 0.03))
+        .unwrap_or_else(|| trunk.start() - stance.up * stance.height_of(trunk.start()));
     let head = Head::find(scan, plan);
 
     let torso = Line::new([seat, head.throat]);
@@ -36,11 +40,14 @@ pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
         arms.as_ref().map_or(torso.at_share(0.9), |[left, right]| left.start().midpoint(right.start()));
     let shoulder_arc = torso.nearest(shoulders);
 
-    let thigh = plan.legs.first().map_or(0.0, |legs| legs.least(|leg| solid.depth(leg.line.at_share(0.25))));
+    let thigh = plan
+        .legs
+        .first()
+        .map_or(0.0, |legs| legs.least(|leg| solid.depth(leg.line.at_share(0.25)).min(1.5 * leg.radius)));
     let leg_length = stance.height_of(seat);
     let lowest = (shoulder_arc - LONGEST_TORSO * chest_width)
         .min(HIGHEST_HIPS * (leg_length + shoulder_arc) - leg_length);
-    let pelvis_arc = (HIP_RADII * thigh).max(lowest).min(0.6 * shoulder_arc);
+    let pelvis_arc = (HIP_RADII * thigh).max(lowest).min(0.5 * shoulder_arc);
     let neck_arc = (0.6 * shoulder_arc + 0.4 * torso.length()).min(0.97 * torso.length());
     let spine: Vec<Vec3> = SPINE
         .iter()
@@ -93,21 +100,24 @@ impl Head {
         let solid = &scan.solid;
         let up = plan.stance.up;
         let shoulders = match plan.arms {
-            Some(arms) => trunk.nearest(arms.middle(0.15)).max(trunk.nearest(arms.middle(0.3))),
+            Some(arms) => [0.05, 0.15, 0.3]
+                .map(|share| trunk.nearest(arms.middle(share)))
+                .into_iter()
+                .fold(0.0, f32::max),
             None => 0.55 * trunk.length(),
         };
         let line = trunk.beyond(shoulders);
         let mut narrowest = (f32::MAX, 0.0);
-        let mut best = (1.1, None);
+        let mut best = (0.0, None);
         for arc in line.stations(48) {
             let radius = solid.depth(line.at(arc));
             if radius < narrowest.0 {
                 narrowest = (radius, arc);
             }
-            // A bulb after a narrowing. Of two, the stouter is the head, and the other a bun or a pom-pom.
-            let bulge = radius / narrowest.0;
-            if bulge > 1.1 && radius * bulge.min(1.5) > best.0 * f32::from(best.1.is_some()) {
-                best = (radius * bulge.min(1.5), Some([narrowest.1, arc]));
+            // A bulb after a narrowing. A chest after a waist bulges less, and a pom-pom is smaller.
+            let worth = (radius / narrowest.0 - LEAST_BULGE).min(0.6) * radius;
+            if worth > best.0 {
+                best = (worth, Some([narrowest.1, arc]));
             }
         }
         let [throat, middle] = best.1.unwrap_or_else(|| {
@@ -115,7 +125,8 @@ impl Head {
             let end = line.last(|point| solid.depth(point) > stout).unwrap_or(line.length());
             [0.3 * end, 0.7 * end]
         });
-        let [throat, middle] = [throat, middle].map(|arc| line.at(arc));
+        let [throat, middle] =
+            [throat, middle].map(|arc| plan.stance.centered(line.at(arc), solid.depth(line.at(arc))));
         let radius = solid.depth(middle);
         let axis = ((middle - throat).normalize_or(up) + 2.0 * up).normalize();
         let pivot = throat.lerp(middle, (1.0 - 0.8 * radius / throat.distance(middle)).clamp(0.25, 0.6));

@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
         let legs: Vec<&Pair> = legs.into_iter().map(|(_, pair)| pair).collect();
         let seat = legs.first().map_or_else(|| self.hem(), |hind| hind.meeting);
         let trunk_nodes = self.trunk(seat, &legs)?;
-        let trunk = scan.tree.line(&trunk_nodes);
+        let trunk = scan.tree.line_to_skin(&trunk_nodes);
         let mut plan = Plan {
             stance,
             kind: BodyKind::Person,
@@ -121,12 +121,15 @@ impl<'a> Reader<'a> {
         plan.tail = self.tail(&plan);
         plan.kind = self.kind(&plan)?;
         let head = self.headedness(&plan);
-        let bearing = self.balance(&plan) + self.facing(&plan) + self.footing(&plan);
+        let bearing = self.balance(&plan) + self.facing(&plan) + self.footing(&plan) - self.forking(&plan);
         let is_named = hints.kind == Some(plan.kind);
         let faces_as_usual = 0.08 * stance.along.dot(hints.usual_forward);
         let score =
             merit + head + bearing + stance.worth + faces_as_usual + NAMED_KIND_WORTH * f32::from(is_named);
-        let merit = merit * head + 0.5 * ramp(stance.symmetry, 0.75, 1.0);
+        // A chair has legs, but its seat is a board.
+        let flatness =
+            median(plan.trunk_nodes.iter().map(|&node| scan.tree.nodes[node].flatness)).unwrap_or(1.0);
+        let merit = merit * head * (1.0 - ramp(flatness, 2.5, 5.0)) + 0.5 * ramp(stance.symmetry, 0.75, 1.0);
         Some(Plan { merit, score, ..plan })
     }
 
@@ -201,9 +204,11 @@ impl<'a> Reader<'a> {
             let [from, to] = [pair[0], pair[1]].map(|node| tree.position(node));
             let radius = tree.radius(pair[1]);
             let central = 1.0 - ramp(self.stance.aside(to) / radius, 0.0, 4.0);
-            from.distance(to) * radius * radius * (0.15 + 0.85 * central)
+            from.distance(to) * radius * radius * (0.05 + 0.95 * central)
         };
-        path.windows(2).map(step).sum()
+        // A round head may have no branch in it, but only the root.
+        let end = path.last().map_or(0.0, |&end| tree.radius(end).powi(3) / 3.0);
+        path.windows(2).map(step).sum::<f32>() + end
     }
 
     /// The bulkiest way forward or upward from `seat` that is not a leg.
@@ -217,7 +222,12 @@ impl<'a> Reader<'a> {
         let paths =
             ends.filter(|&end| (tree.position(end) - from).dot(onward) > 0.0).map(|end| tree.path(seat, end));
         let free = paths.filter(|path| !legs.iter().any(|pair| runs_along(path, pair)));
-        free.map(|path| (self.bulk(&path), path)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, path)| path)
+        // From a root in the head, the way out along an arm has all the trunk's bulk and more.
+        let centrality =
+            |path: &[usize]| 1.0 - 0.6 * ramp(stance.aside(tree.position(path[path.len() - 1])), 0.12, 0.3);
+        free.map(|path| (self.bulk(&path) * centrality(&path), path))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, path)| path)
     }
 
     /// Gives `plan` the best of the pairs that leave its trunk before the head. Returns what they are worth.
@@ -265,6 +275,8 @@ impl<'a> Reader<'a> {
         let thickness = |share: f32| self.scan.solid.depth(head.at_share(share));
         let bulk = head.length() * median([0.2, 0.35, 0.5, 0.65, 0.8].map(thickness)).unwrap_or(0.0);
         let has_head = ramp(bulk / (self.scan.solid.depth(head.start()).powi(2)), 0.3, 1.3);
+        // A statue may have lost its head, and no ears are this long.
+        let has_head = has_head.max(0.5 * ramp(pair.least(|arm| arm.reach), 0.28, 0.4));
         let is_high = ramp(shoulders / trunk.length(), -0.1, 0.2);
         let long = 0.3 + 0.7 * ramp(pair.least(|arm| arm.reach), 0.0, 0.25);
         pairing * has_head * is_high * long
@@ -329,9 +341,11 @@ impl<'a> Reader<'a> {
             return 1.0;
         }
         let head = self.head(plan);
-        let section = self.scan.solid.section(head.at_share(0.65), head.direction(0.65 * head.length()));
+        let flatness = |arc: f32| self.scan.solid.section(head.at(arc), head.direction(arc)).flatness();
+        let roundest =
+            [0.45, 0.65].map(|share| flatness(share * head.length())).into_iter().fold(f32::MAX, f32::min);
         let stands_out = ramp(head.length() / self.scan.solid.depth(head.start()), 0.8, 2.2);
-        stands_out * (1.0 - ramp(section.flatness(), 2.0, 5.0))
+        stands_out * (1.0 - ramp(roundest, 2.0, 5.0))
     }
 
     /// Up to 1/2 if its weight is over its feet.
@@ -361,6 +375,20 @@ impl<'a> Reader<'a> {
         legs.map(of_leg).sum::<f32>() / (2 * plan.legs.len()).max(1) as f32
     }
 
+    /// Up to 1 if the head ends in a pair that is stouter than the legs: the figure is standing on its ears.
+    fn forking(&self, plan: &Plan) -> f32 {
+        let Some(legs) = plan.legs.first() else { return 0.0 };
+        let is_on_head = |pair: &&Pair| {
+            plan.trunk_nodes[plan.trunk_nodes.len() / 2..].contains(&pair.meeting)
+                && pair.least(|own| self.stance.height_of(own.line.end())) > 0.9 * self.stance.height
+                && pair.across(0.5).normalize_or_zero().dot(self.stance.across()).abs() > 0.8
+        };
+        let stouter = |pair: &Pair| {
+            pair.likeness * ramp(pair.least(|own| own.radius) / legs.least(|leg| leg.radius), 1.0, 2.0)
+        };
+        self.scan.pairs.iter().filter(is_on_head).map(stouter).fold(0.0, f32::max)
+    }
+
     /// From about −1 to 1: the signs that it faces forward rather than backward.
     fn facing(&self, plan: &Plan) -> f32 {
         let Self { scan, stance } = *self;
@@ -372,14 +400,28 @@ impl<'a> Reader<'a> {
             let ahead =
                 |point: Vec3, usual: f32| ((point - head.start()).dot(stance.along) / usual).clamp(-1.0, 1.0);
             let hands = plan.arms.map_or(0.0, |arms| ahead(arms.middle(0.8), 0.1));
-            return 0.5 * toes + 0.2 * ahead(head.at_share(0.55), 0.08) + 0.1 * hands;
+            // Capes, wings and coat tails are behind it.
+            let sheets = scan.tree.nodes.iter().filter(|node| node.flatness > 4.0);
+            let behind =
+                sheets.map(|node| -ahead(node.position, 0.1)).sum::<f32>() / scan.tree.nodes.len() as f32;
+            // A bent knee points forward.
+            let knee = |leg: &&Branch| {
+                (leg.line.at_share(0.42) - leg.line.at_share(0.1).midpoint(leg.line.at_share(0.75)))
+                    .dot(stance.along)
+            };
+            let knees = (legs.iter().map(knee).sum::<f32>() / 0.06).clamp(-1.0, 1.0);
+            return 0.5 * toes
+                + 0.25 * knees
+                + 0.2 * ahead(head.at_share(0.55), 0.08)
+                + 0.1 * hands
+                + 0.6 * behind;
         }
         if plan.kind == BodyKind::ManyLegs {
             // The abdomen hangs behind the legs.
             let hub = plan.legs.iter().map(|pair| pair.middle(0.0)).sum::<Vec3>() / plan.legs.len() as f32;
             return 0.6 * ((hub - scan.tree.position(Tree::ROOT)).dot(stance.along) / 0.05).clamp(-1.0, 1.0);
         }
-        // A head ends bluntly and is carried high; a tail tapers and hangs.
+        // A head ends bluntly and is carried high; a tail tapers, hangs and may be long. Hind legs are the larger.
         let head = self.head(plan);
         let bluntness = |line: &Line| {
             let near_end = [0.03, 0.06, 0.09]
@@ -393,7 +435,18 @@ impl<'a> Reader<'a> {
         let blunter = (bluntness(&head) / tail_bluntness).ln().clamp(-1.0, 1.0);
         let higher =
             ((head.at_share(0.8) - tail_end).dot(stance.up) / (0.4 * stance.height)).clamp(-1.0, 1.0);
-        0.5 * toes + 0.3 * blunter + 0.25 * higher
+        let contrast = |ratio: f32| ratio.ln().clamp(-1.0, 1.0);
+        let longer = plan
+            .tail
+            .as_ref()
+            .map_or(0.0, |tail| contrast((tail.line.length() + 0.1) / (head.length() + 0.1)).max(0.0));
+        let heft = |pair: &Pair| pair.least(|leg| leg.line.length() * leg.radius);
+        let haunches = plan
+            .legs
+            .first()
+            .zip(plan.legs.last())
+            .map_or(0.0, |(hind, fore)| contrast((heft(hind) / heft(fore)).powi(2)));
+        0.3 * toes + 0.17 * blunter + 0.14 * higher + 0.13 * longer + 0.13 * haunches
     }
 
     /// From −1 to 1: how far a foot sticks out forward from under its ankle.
@@ -412,7 +465,10 @@ impl<'a> Reader<'a> {
             slanting.into_iter().fold(solid.run_to_air(heel, way), f32::max)
         };
         let (toe, heel) = (extent(along), extent(-along));
-        (3.0 * (toe - heel) / (toe + heel)).clamp(-1.0, 1.0)
+        // In a boot, the line has begun to turn toward the toe already.
+        let above = leg.line.last(|point| self.stance.height_of(point) > ankle_height + 1.5 * leg.radius);
+        let lead = (ankle - leg.line.at(above.unwrap_or(0.0))).dot(along);
+        (3.0 * (toe - heel + lead) / (toe + heel)).clamp(-1.0, 1.0)
     }
 }
 

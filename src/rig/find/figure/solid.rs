@@ -1,7 +1,7 @@
 //! A mesh as a grid of cells that are in it or out of it, each with its depth under the skin.
 //!
 //! Flooding from outside would leak in at every open collar, and winding cannot be trusted. So a cell is in
-//! if skin hides it from nearly all of the six directions.
+//! if skin hides it from all six directions, or from five if it is not in a mere nook.
 
 use super::shape::Facet;
 use crate::mesh::{Bounds, blend, sample_triangle};
@@ -10,8 +10,6 @@ use rayon::prelude::*;
 
 /// Samples this many cells apart leave no gap for a row of cells to slip through.
 const SAMPLE_SPACING: f32 = 0.6;
-/// A cell is in the solid if it is hidden from this many of the six directions.
-const HIDDEN_SIDES: u8 = 5;
 /// The depth of a cell that the skin passes through, in cells.
 const SKIN_DEPTH: f32 = 0.4;
 /// What is less deep than this many cells is thin.
@@ -33,6 +31,8 @@ pub enum Fill {
     Flesh,
     /// Skin that parts the flesh on its two sides, as where a hand rests on a hip.
     Wall,
+    /// Air that is open to one side alone: between an animal's legs, or under a hollow plinth.
+    Nook,
 }
 
 /// The numbers of the cells in a box.
@@ -149,22 +149,60 @@ impl Grid {
                 }
             });
         }
-        let mut open_sides = vec![0u8; fills.len()];
-        for row in (0..3).flat_map(|axis| self.rows(axis)) {
-            let is_air = |number: &usize| fills[*number] == Fill::Air;
-            let ends = row.clone().take_while(is_air).chain(row.rev().take_while(is_air));
-            ends.for_each(|number| open_sides[number] += 1);
-        }
-        for (fill, open) in fills.iter_mut().zip(open_sides) {
-            if *fill == Fill::Air && 6 - open >= HIDDEN_SIDES {
-                *fill = Fill::Flesh;
+        let openings = self.openings(&fills);
+        let is_nook = |number: usize| openings[number].count_ones() == 1;
+        let mut is_in: Vec<bool> = openings.iter().map(|sides| sides.count_ones() <= 1).collect();
+        // Under a hole, a cell has the inside all round it. In a nook between legs, it has open air beside it.
+        let steps = self.face_steps();
+        let is_across = |number: usize, way: usize| openings[number] >> (way / 2 * 2) & 0b11 == 0;
+        let has_air_beside = |&number: &usize| {
+            (0..6).any(|way| is_across(number, way) && !is_in[number.wrapping_add_signed(steps[way])])
+        };
+        let mut aired: Vec<usize> =
+            (0..fills.len()).filter(|&number| is_nook(number)).filter(has_air_beside).collect();
+        while let Some(number) = aired.pop() {
+            if std::mem::take(&mut is_in[number]) {
+                let beside = (0..6).map(|way| (number.wrapping_add_signed(steps[way]), way));
+                aired.extend(
+                    beside
+                        .filter(|&(other, way)| is_nook(other) && is_across(other, way))
+                        .map(|(other, _)| other),
+                );
             }
+        }
+        for (number, fill) in fills.iter_mut().enumerate().filter(|(_, fill)| **fill == Fill::Air) {
+            *fill = if is_in[number] {
+                Fill::Flesh
+            } else if is_nook(number) {
+                Fill::Nook
+            } else {
+                Fill::Air
+            };
         }
         fills
     }
+
+    /// For each cell, a bit for each of the six directions from which no skin hides it.
+    fn openings(&self, fills: &[Fill]) -> Vec<u8> {
+        let mut openings = vec![0u8; fills.len()];
+        let is_air = |number: &usize| fills[*number] == Fill::Air;
+        for axis in 0..3 {
+            for row in self.rows(axis) {
+                row.clone().take_while(is_air).for_each(|number| openings[number] |= 1 << (2 * axis));
+                row.rev().take_while(is_air).for_each(|number| openings[number] |= 2 << (2 * axis));
+            }
+        }
+        openings
+    }
+}
+
+/// Makes air of every nook.
+pub fn air_nooks(fills: &mut [Fill]) {
+    fills.iter_mut().filter(|fill| **fill == Fill::Nook).for_each(|fill| *fill = Fill::Air);
 }
 
 impl Solid {
+    /// `fills` has no nooks left.
     pub fn new(grid: Grid, fills: Vec<Fill>) -> Self {
         let steps = grid.face_steps();
         let is_inner = |number: usize| {

@@ -15,6 +15,8 @@ const ON_AXIS: f32 = 0.9995;
 const IN_PLANE: f32 = 0.3;
 /// So many slanting ups are tried in the best plane, for a scan that lies anyhow.
 const SLANTS: usize = 24;
+/// A figure is symmetric if this share of it has a mirror image.
+const SYMMETRIC: f32 = 0.88;
 /// A figure stands firmly if this share of its skin is on the floor.
 const SOLE_SHARE: f32 = 0.025;
 /// What counts for a stance: its symmetry, its soles, the file's own up, and a plinth. A slant counts against it.
@@ -92,6 +94,15 @@ impl Stance {
     /// How far a point is from the mirror plane.
     pub fn aside(&self, point: Vec3) -> f32 {
         (point - self.center).dot(self.across()).abs()
+    }
+
+    /// `point`, moved into the mirror plane if the figure is symmetric and it is `within` this of that.
+    pub fn centered(&self, point: Vec3, within: f32) -> Vec3 {
+        if self.symmetry > SYMMETRIC && self.aside(point) < within {
+            point.midpoint(self.plane().mirror(point))
+        } else {
+            point
+        }
     }
 
     pub fn turned_round(self) -> Self {

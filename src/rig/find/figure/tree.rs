@@ -175,6 +175,13 @@ impl Tree {
         self.nodes[node].radius
     }
 
+    /// The same as [`Self::line`], run on straight through the ball that the last node is the middle of.
+    pub fn line_to_skin(&self, path: &[usize]) -> Line {
+        let line = self.line(path);
+        let beyond = line.end() + line.direction(line.length()) * 0.9 * self.radius(path[path.len() - 1]);
+        Line::new(line.points().iter().copied().chain([beyond]))
+    }
+
     /// A smooth line through some nodes.
     pub fn line(&self, path: &[usize]) -> Line {
         Line::new(path.iter().map(|&node| self.position(node))).smoothed()
@@ -184,7 +191,7 @@ impl Tree {
 impl Ways {
     fn new(solid: &Solid, root: usize) -> Self {
         let toll = |(&depth, &fill): (&f32, &Fill)| match fill {
-            Fill::Air => f32::INFINITY,
+            Fill::Air | Fill::Nook => f32::INFINITY,
             Fill::Flesh => (solid.grid.cell / depth.max(solid.grid.cell)).powi(3),
             Fill::Wall => WALL_TOLL,
         };
