@@ -2,7 +2,7 @@
 
 #[expect(dead_code, reason = "the models use more of it")]
 #[path = "../../examples/make_models/sculpt.rs"]
-mod sculpt;
+pub mod sculpt;
 
 use crate::support::*;
 use glam::{Quat, Vec3, vec3};

@@ -279,6 +279,29 @@ fn gltf() {
 }
 
 #[test]
+fn pose_files_for_any_figure() {
+    let stage = withy::format::person().unwrap();
+    let text = r#"space = "figure"
+kind = "person"
+edit = [
+  { op = "root", by = [0, -0.2, 0], axis = [1, 0, 0], degrees = 10 },
+  { limb = "spine", op = "curve", axis = [0, 1, 0], degrees = 20 },
+  { limb = "neck", op = "turn", joint = 1, axis = [0, 1, 0], degrees = 20 },
+  { limb = "arm.L", op = "fold", degrees = 70 },
+  { limb = "arm.R", op = "fist", amount = 0.5 },
+  { limb = "leg.L", op = "reach", joint = 2, by = [0, 0.1, 0.3] },
+  { op = "ground" },
+]"#;
+    fuzz("toml", &[text.into()], 500, |bytes| {
+        pose_file::apply(&stage, 0, &String::from_utf8_lossy(bytes))
+            .inspect(|posed| {
+                assert!(vertices(posed, 0).positions.iter().all(|position| position.is_finite()))
+            })
+            .is_ok()
+    });
+}
+
+#[test]
 fn pose_files() {
     let text = "loop = true\n[[limb]]\nname = 'a'\njoints = [[0, 0.3, 0], [0, 1, 0], [0, 1.9, 0]]\nsoftness = [1, 2, 1]\nregion = { start = 'auto', strokes = [{ add = { from = [0, 2, 0], to = [0, 1, 0] } }] }\n\
         [[rigid]]\noutline = [[-1, 1.8, 0], [1, 1.8, 0], [0, 3, 0]]\nview = [0, 0, 1]\n[[edit]]\nlimb = 'a'\nop = 'reach'\nto = [1, 1, 0]\njoint = 2\n[[edit]]\nlimb = 'a'\nop = 'scale'\nalong = 2\nacross = [1, 2]\n\

@@ -1,11 +1,7 @@
 //! Small animals and things, sculpted from a few strokes. Each faces +Z with +Y up, and is alike on both sides.
 
-#[path = "../../examples/make_models/sculpt.rs"]
-#[expect(dead_code)]
-mod sculpt;
-
+use crate::figures::sculpt::{self, Sweep};
 use glam::{Vec3, vec3};
-use sculpt::Sweep;
 use withy::mesh::Mesh;
 
 /// A sweep that is thinner along the axes by these factors.

@@ -2,15 +2,16 @@
 
 use super::anatomy::{Motion, Puppet};
 use super::linkage::{Linkage, State};
-use super::tug::{Grasp, Rules};
+use super::stays::Rules;
+use super::tug::Grasp;
 use crate::rig::armature::Digits;
 use crate::rig::{BodyKind, LimbId, Pose, Role};
 use glam::{Quat, Vec3};
 
 /// In a fist, how far each joint of a finger is from straight, in degrees. Fewer joints share the same sum.
 const CURL: [f32; 3] = [86.0, 104.0, 66.0];
-/// Spread fingers close up by this share of the angle between each and the hand.
-const CLOSING: f32 = 1.1;
+/// Fingers close up: each one's first bone ends this share of the way nearer to the middle of the row.
+const CLOSING: f32 = 0.25;
 
 /// A hand's digits, by their limbs' indices, and how it lies at rest.
 struct Hand {
@@ -109,6 +110,8 @@ impl Puppet<'_> {
 
     fn curled_fingers(&self, hand: &Hand) -> Pose {
         let mut pose = Pose::default();
+        let middle = hand.fingers.iter().map(|&finger| self.place(finger, 0)).sum::<Vec3>()
+            / hand.fingers.len() as f32;
         for &finger in &hand.fingers {
             let limb = &self.rig.limbs[finger];
             let count = limb.bones.len();
@@ -118,7 +121,9 @@ impl Puppet<'_> {
             };
             let first = self.direction(finger, 0);
             let flat = first.reject_from_normalized(hand.palm).normalize_or(hand.along);
-            let closing = Quat::IDENTITY.slerp(Quat::from_rotation_arc(flat, hand.along), CLOSING);
+            let inward = (middle - limb.root).project_onto_normalized(hand.thumbward);
+            let closed = hand.along * limb.root.distance(self.place(finger, 1)) + CLOSING * inward;
+            let closing = Quat::from_rotation_arc(flat, closed.normalize_or(hand.along));
             let folding = (curl(0) - first.dot(hand.palm).clamp(-1.0, 1.0).asin()).max(0.0);
             let mut posed = pose.limb(limb.id);
             posed.turn(0, Quat::from_axis_angle(hand.along.cross(hand.palm), folding) * closing);

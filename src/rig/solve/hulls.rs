@@ -126,7 +126,7 @@ fn capsules(rig: &Rig, limb: usize, nth: usize) -> Vec<Capsule> {
 /// The vertices that are drawn, or an even choice of them.
 fn some_vertices(rig: &Rig, about: usize) -> impl Iterator<Item = usize> {
     let corners = rig.mesh.triangles.as_flattened();
-    corners.iter().step_by(corners.len() / about | 1).map(|&vertex| vertex as usize)
+    corners.iter().step_by((corners.len() / about) | 1).map(|&vertex| vertex as usize)
 }
 
 fn extremes(rig: &Rig) -> Vec<Vec<Vec3>> {

@@ -9,7 +9,7 @@
 //! | `hulls`, `contact` | Capsules for the flesh, and where they touch |
 //! | `linkage`, `freedoms` | The bones as rigid links, and the ways in which they are let move |
 //! | `system`, `problem` | Wishes and constraints as damped least squares |
-//! | `tug` | One drag, from grasp to release |
+//! | `stays`, `tug` | Planted feet and pins; one drag, from grasp to release |
 //! | `standing`, `fist` | Poses that fit any figure |
 
 mod anatomy;
@@ -21,9 +21,11 @@ mod linkage;
 mod problem;
 pub mod reach;
 mod standing;
+mod stays;
 mod system;
 mod tug;
 
 pub use anatomy::{Hinge, Puppet};
 pub use hulls::Hulls;
-pub use tug::{Grasp, Pin, Rules, Tug};
+pub use stays::{Pin, Rules};
+pub use tug::{Grasp, Tug};

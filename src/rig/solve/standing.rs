@@ -8,7 +8,8 @@ use super::contact::{Contacts, Touch};
 use super::freedoms::Freedoms;
 use super::linkage::{Linkage, ROOT, State};
 use super::problem::Problem;
-use super::tug::{Grasp, Rules};
+use super::stays::Rules;
+use super::tug::Grasp;
 use crate::rig::{BodyKind, LimbId, LimbPose, Pose, PosedBones, Role};
 use glam::{Mat3, Quat, Vec3};
 

@@ -1,15 +1,13 @@
-//! Fingers: on an arm, where they need a finer grid of their own, and on a hand alone.
+//! Fingers. On an arm they need a finer grid of their own.
 
 use super::draft::Draft;
+use super::grid::{Fill, Grid, air_nooks};
 use super::line::Line;
 use super::pairs::Branch;
 use super::shape::Shape;
-use super::solid::{Fill, Grid, Solid, air_nooks};
+use super::solid::Solid;
 use super::tree::Tree;
-use super::{Hints, Scan};
-use crate::mesh::{Bounds, median};
-use crate::rig::BodyKind;
-use crate::rig::armature::Digits;
+use crate::mesh::Bounds;
 use glam::Vec3;
 
 /// The cells from the wrist to the fingertips.
@@ -74,7 +72,7 @@ pub fn on_arm(shape: &Shape, chain: &[Vec3], forward: Vec3) -> Option<Hand> {
 }
 
 /// The free part of each branch that could be a digit of a hand of this length, longest first.
-fn digits(tree: &Tree, wrist: usize, length: f32) -> Vec<Branch> {
+pub fn digits(tree: &Tree, wrist: usize, length: f32) -> Vec<Branch> {
     let mut kept: Vec<Vec<usize>> = Vec::new();
     let free_part = |path: &[usize], others: &[Vec<usize>]| {
         let is_apart = |&node: &usize| {
@@ -96,7 +94,13 @@ fn digits(tree: &Tree, wrist: usize, length: f32) -> Vec<Branch> {
 
 impl Hand {
     /// Where there is no thumb to tell, the first finger is the one toward `forward`.
-    fn new(solid: &Solid, wrist: Vec3, tip: Vec3, mut digits: Vec<Branch>, forward: Vec3) -> Option<Self> {
+    pub fn new(
+        solid: &Solid,
+        wrist: Vec3,
+        tip: Vec3,
+        mut digits: Vec<Branch>,
+        forward: Vec3,
+    ) -> Option<Self> {
         let (axis, length) = (tip - wrist).normalize_and_length();
         let along = |point: Vec3| (point - wrist).dot(axis) / length;
         digits.truncate(5);
@@ -162,61 +166,4 @@ pub fn evened(draft: &Draft, hands: [Option<Hand>; 2]) -> [Option<Hand>; 2] {
     let is_mirrored = left.digits.len() == right.digits.len()
         && draft.are_mirror_images(&tips(left), &tips(right), 0.08 * finger);
     if is_mirrored { [Some(left.clone()), Some(mirrored(left))] } else { hands }
-}
-
-/// The limbs of a model that is a hand and nothing else. Unless it is said to be one, it must plainly be.
-pub fn alone(scan: &Scan, hints: &Hints) -> Option<Draft> {
-    let Scan { solid, tree, .. } = scan;
-    let mut digits = digits(tree, Tree::ROOT, 0.6);
-    let is_slender = |digit: &Branch| digit.line.length() > 3.0 * digit.radius && digit.flatness < 2.0;
-    let radius = median(digits.iter().filter(|digit| is_slender(digit)).map(|digit| digit.radius))?;
-    digits.retain(|digit| is_slender(digit) && (0.6..1.5).contains(&(digit.radius / radius)));
-    let pointing = |digit: &Branch| (digit.line.end() - digit.line.start()).normalize_or_zero();
-    let axis = digits.iter().map(pointing).sum::<Vec3>().try_normalize()?;
-    digits.retain(|digit| pointing(digit).dot(axis) > -0.2);
-    let has_neighbour = |digit: &&Branch| {
-        let is_beside = |other: &Branch| {
-            let gap = other.line.distance(digit.line.start());
-            other.tip() != digit.tip() && gap < 4.0 * radius && pointing(other).dot(pointing(digit)) > 0.5
-        };
-        digits.iter().any(is_beside)
-    };
-    let row: Vec<&Branch> = digits.iter().filter(has_neighbour).collect();
-    let web = row.iter().map(|digit| digit.line.start()).sum::<Vec3>() / row.len() as f32;
-    let axis = row.iter().map(|digit| pointing(digit)).sum::<Vec3>().try_normalize()?;
-    let finger = row.iter().map(|digit| digit.line.length()).fold(0.0, f32::max);
-    let is_in_row = row.iter().all(|digit| digit.line.start().distance(web) < 5.5 * radius);
-    let palm = solid.section(web - axis * 0.4 * finger, axis);
-    let is_hand = is_in_row
-        && row.len() >= 3
-        && (4..=5).contains(&digits.len())
-        && palm.flatness() > 1.4
-        && finger > 0.15;
-    if !(is_hand || hints.kind.is_some()) {
-        return None;
-    }
-    let tip = web + axis * finger;
-    // The line from the palm to the far end, where the arm was cut.
-    let behind = |&node: &usize| (web - tree.position(node)).dot(axis) + 2.0 * tree.radius(node);
-    let end = tree.position((0..tree.nodes.len()).max_by(|a, b| behind(a).total_cmp(&behind(b)))?);
-    let inward = (end - palm.center).normalize_or(-axis);
-    let stump = end + inward * 0.8 * solid.run(end, inward);
-    let wrist = solid.section(web + inward * (1.45 * finger).min(0.85 * web.distance(stump)), inward).center;
-    let stump = solid.section(stump, inward).center;
-    let hand = Hand::new(solid, wrist, tip, digits, palm.breadth)?;
-
-    let named = |is_thumb: bool| {
-        hand.digits.iter().filter(move |digit| (digit.0 == "thumb") == is_thumb).map(|digit| &digit.1[..])
-    };
-    let digits = Digits { wrist, thumb: named(true).next(), fingers: named(false).collect() };
-    let up = digits.along();
-    let normal = up.cross(digits.across()?);
-    let forward = hints.forward.unwrap_or(normal * digits.curl_toward(normal));
-    let forward = normal * normal.dot(forward).signum();
-    let mut draft = Draft { kind: BodyKind::Hand, up, forward, center: palm.center, limbs: Vec::new() };
-    draft.add("arm", None, vec![stump, wrist, hand.knuckles]);
-    for (name, joints) in hand.digits {
-        draft.add(name, Some("arm"), joints);
-    }
-    Some(draft)
 }

@@ -2,10 +2,10 @@
 //!
 //! | File | Finds |
 //! |---|---|
-//! | `shape`, `solid`, `pieces`, `plinth` | The figure as a solid of cells, without what it holds or stands on |
+//! | `shape`, `grid`, `solid`, `pieces`, `plinth` | The figure as a solid of cells, without what it holds or stands on |
 //! | `tree`, `line` | Its centre lines |
-//! | `planes`, `pairs`, `stance`, `plan` | Which way it stands and faces, and which lines are which limbs |
-//! | `person`, `beast`, `legless` | The joints of each kind of body |
+//! | `planes`, `pairs`, `stance`, `plan`, `signs` | Which way it stands and faces, and which lines are which limbs |
+//! | `person`, `beast`, `legless`, `hand` | The joints of each kind of body |
 //! | `arms`, `fingers`, `appendages`, `hinges` | Those of the parts that the kinds share |
 //! | `draft` | The skeleton, evened out where the figure is symmetric |
 //!
@@ -16,6 +16,8 @@ mod arms;
 mod beast;
 mod draft;
 mod fingers;
+mod grid;
+mod hand;
 mod hinges;
 mod legless;
 mod line;
@@ -26,6 +28,7 @@ mod plan;
 mod planes;
 mod plinth;
 mod shape;
+mod signs;
 mod solid;
 mod stance;
 mod tree;
@@ -35,12 +38,13 @@ use crate::rig::{BodyKind, Skeleton};
 use crate::{Error, Result};
 use draft::Draft;
 use glam::Vec3;
+use grid::{Fill, Grid};
 use pairs::Pair;
 use plan::{LEAST_MERIT, Plan};
 use planes::Mirror;
 use plinth::Plinth;
 use shape::Shape;
-use solid::{Fill, Grid, Solid};
+use solid::Solid;
 use stance::Stance;
 use tree::Tree;
 
@@ -110,7 +114,7 @@ impl Cast {
         let grid = Grid::around(bounds, cell.clamp(1.0 / CELLS_ALONG[1], 1.0 / CELLS_ALONG[0]));
         let mut fills = grid.fill(shape.facets());
         let plinth = plinth::remove(&grid, &mut fills);
-        solid::air_nooks(&mut fills);
+        grid::air_nooks(&mut fills);
         pieces::unite(&grid, &mut fills);
         let left = hints.up.zip(hints.forward).and_then(|(up, forward)| up.cross(forward).try_normalize());
         Self { mirrors: planes::mirrors(&grid, &fills, left), grid, fills, plinth }
@@ -142,7 +146,7 @@ impl<'a> Scan<'a> {
 
     /// The limbs, and how much of a body they make.
     fn read(&self, hints: &Hints) -> Option<(f32, Draft)> {
-        let hand = || fingers::alone(self, hints).map(|draft| (SURE_MERIT, draft));
+        let hand = || hand::draft(self, hints).map(|draft| (SURE_MERIT, draft));
         let legless = || legless::draft(self, hints).map(|draft| (LEAST_MERIT, draft));
         let legged = |plan: Plan| match plan.kind {
             BodyKind::Person => (plan.merit, person::draft(self, &plan)),

@@ -83,8 +83,9 @@ fn crotch(scan: &Scan, legs: &Pair, up: Vec3) -> Vec3 {
     let cell = scan.solid.grid.cell;
     let is_parted =
         |point: Vec3| [0.0, 2.0, 4.0].iter().all(|down| scan.solid.depth(point - up * down * cell) < cell);
-    let [between, straight] = [between, straight].map(|line| line.at(line.first(is_parted).unwrap_or(0.0)));
-    if between.dot(up) > straight.dot(up) + 2.0 * cell { between } else { straight }
+    let [between, straight] = [between, straight].map(|line| line.first(is_parted).map(|arc| line.at(arc)));
+    let straight = straight.unwrap_or(meeting - up * scan.solid.run_to_air(meeting, -up));
+    between.filter(|between| between.dot(up) > straight.dot(up) + 2.0 * cell).unwrap_or(straight)
 }
 
 struct Head {

@@ -1,6 +1,6 @@
 //! Making one piece of a figure whose hands or head float a little apart, and dropping what is far off.
 
-use super::solid::{Fill, Grid};
+use super::grid::{Fill, Grid};
 use std::collections::VecDeque;
 
 /// The widest gap that is bridged, as a share of the model's longest side.

@@ -5,13 +5,13 @@
 
 use super::line::Line;
 use super::pairs::{Branch, Pair};
+use super::signs::Signs;
 use super::stance::Stance;
 use super::tree::Tree;
 use super::{Hints, Scan};
 use crate::mesh::median;
 use crate::rig::BodyKind;
 use crate::rig::potential::ramp;
-use glam::Vec3;
 use rayon::prelude::*;
 
 /// A reading with less merit than this is not of a body.
@@ -29,6 +29,10 @@ const FIN_FLATNESS: f32 = 1.7;
 const SHORTEST_TAIL: f32 = 0.05;
 /// A reading is worth this much more if it is of the kind that the user has named.
 const NAMED_KIND_WORTH: f32 = 1.0;
+/// The same if it faces as most models do.
+const USUAL_FORWARD_WORTH: f32 = 0.08;
+/// What perfect symmetry adds to its merit.
+const SYMMETRY_MERIT: f32 = 0.5;
 
 /// One reading of the tree. Its stance faces forward.
 #[derive(Clone)]
@@ -120,16 +124,13 @@ impl<'a> Reader<'a> {
         merit += self.add_arms_and_wings(&mut plan);
         plan.tail = self.tail(&plan);
         plan.kind = self.kind(&plan)?;
-        let head = self.headedness(&plan);
-        let bearing = self.balance(&plan) + self.facing(&plan) + self.footing(&plan) - self.forking(&plan);
+        let signs = Signs { scan, plan: &plan };
+        let head = signs.headedness();
         let is_named = hints.kind == Some(plan.kind);
-        let faces_as_usual = 0.08 * stance.along.dot(hints.usual_forward);
-        let score =
-            merit + head + bearing + stance.worth + faces_as_usual + NAMED_KIND_WORTH * f32::from(is_named);
-        // A chair has legs, but its seat is a board.
-        let flatness =
-            median(plan.trunk_nodes.iter().map(|&node| scan.tree.nodes[node].flatness)).unwrap_or(1.0);
-        let merit = merit * head * (1.0 - ramp(flatness, 2.5, 5.0)) + 0.5 * ramp(stance.symmetry, 0.75, 1.0);
+        let as_told = USUAL_FORWARD_WORTH * stance.along.dot(hints.usual_forward)
+            + NAMED_KIND_WORTH * f32::from(is_named);
+        let score = merit + head + signs.bearing() + stance.worth + as_told;
+        let merit = merit * head * signs.stoutness() + SYMMETRY_MERIT * ramp(stance.symmetry, 0.75, 1.0);
         Some(Plan { merit, score, ..plan })
     }
 
@@ -218,7 +219,7 @@ impl<'a> Reader<'a> {
         let from = legs.last().map_or(tree.position(seat), |fore| fore.middle(0.0));
         let onward =
             if legs.len() > 1 { stance.along + 0.3 * stance.up } else { stance.along + 1.5 * stance.up };
-        let ends = tree.tips.iter().copied().chain([0]);
+        let ends = tree.tips.iter().copied().chain([Tree::ROOT]);
         let paths =
             ends.filter(|&end| (tree.position(end) - from).dot(onward) > 0.0).map(|end| tree.path(seat, end));
         let free = paths.filter(|path| !legs.iter().any(|pair| runs_along(path, pair)));
@@ -326,149 +327,6 @@ impl<'a> Reader<'a> {
             2 => Some(BodyKind::FourLegs),
             _ => Some(BodyKind::ManyLegs),
         }
-    }
-
-    /// The part of the trunk beyond the foremost limbs.
-    fn head(&self, plan: &Plan) -> Line {
-        let trunk = &plan.trunk;
-        let foremost = plan.arms.or(plan.legs.last().copied());
-        trunk.beyond(foremost.map_or(0.0, |pair| trunk.nearest(pair.middle(0.1))))
-    }
-
-    /// Up to 1 for a head that stands well out, as no part of a table does.
-    fn headedness(&self, plan: &Plan) -> f32 {
-        if plan.kind == BodyKind::ManyLegs {
-            return 1.0;
-        }
-        let head = self.head(plan);
-        let flatness = |arc: f32| self.scan.solid.section(head.at(arc), head.direction(arc)).flatness();
-        let roundest =
-            [0.45, 0.65].map(|share| flatness(share * head.length())).into_iter().fold(f32::MAX, f32::min);
-        let stands_out = ramp(head.length() / self.scan.solid.depth(head.start()), 0.8, 2.2);
-        stands_out * (1.0 - ramp(roundest, 2.0, 5.0))
-    }
-
-    /// Up to 1/2 if its weight is over its feet.
-    fn balance(&self, plan: &Plan) -> f32 {
-        let feet = plan
-            .legs
-            .iter()
-            .flat_map(|pair| &pair.branches)
-            .flat_map(|leg| [0.8, 1.0].map(|at| leg.line.at_share(at)));
-        let ahead = |point: Vec3| (point - self.scan.centroid).dot(self.stance.along);
-        let (back, front) =
-            feet.map(ahead).fold((f32::MAX, f32::MIN), |(low, high), foot| (low.min(foot), high.max(foot)));
-        0.5 * (1.0 - ramp(back.max(-front), 0.0, 0.25))
-    }
-
-    /// Up to 1/2 for legs that are stout and end in soles, as ears and horns do not.
-    fn footing(&self, plan: &Plan) -> f32 {
-        let Scan { solid, tree, .. } = self.scan;
-        let of_leg = |leg: &Branch| {
-            let stoutness = ramp(leg.radius / tree.radius(Tree::ROOT), 0.0, 0.35);
-            let sole = self.stance.height_of(leg.line.end()) + leg.radius;
-            let over_sole = leg.line.last(|point| self.stance.height_of(point) > sole).unwrap_or(0.0);
-            let flare = solid.section(leg.line.at(over_sole), self.stance.up).girth() / leg.radius;
-            0.25 * (stoutness + ramp(flare, 0.6, 1.3))
-        };
-        let legs = plan.legs.iter().flat_map(|pair| &pair.branches);
-        legs.map(of_leg).sum::<f32>() / (2 * plan.legs.len()).max(1) as f32
-    }
-
-    /// Up to 1 if the head ends in a pair that is stouter than the legs: the figure is standing on its ears.
-    fn forking(&self, plan: &Plan) -> f32 {
-        let Some(legs) = plan.legs.first() else { return 0.0 };
-        let is_on_head = |pair: &&Pair| {
-            plan.trunk_nodes[plan.trunk_nodes.len() / 2..].contains(&pair.meeting)
-                && pair.least(|own| self.stance.height_of(own.line.end())) > 0.9 * self.stance.height
-                && pair.across(0.5).normalize_or_zero().dot(self.stance.across()).abs() > 0.8
-        };
-        let stouter = |pair: &Pair| {
-            pair.likeness * ramp(pair.least(|own| own.radius) / legs.least(|leg| leg.radius), 1.0, 2.0)
-        };
-        self.scan.pairs.iter().filter(is_on_head).map(stouter).fold(0.0, f32::max)
-    }
-
-    /// From about −1 to 1: the signs that it faces forward rather than backward.
-    fn facing(&self, plan: &Plan) -> f32 {
-        let Self { scan, stance } = *self;
-        let legs: Vec<&Branch> = plan.legs.iter().flat_map(|pair| &pair.branches).collect();
-        let toes = legs.iter().map(|leg| self.toeing(leg)).sum::<f32>() / legs.len().max(1) as f32;
-        if plan.kind == BodyKind::Person {
-            // Head and hands are mostly carried ahead of the chest.
-            let head = self.head(plan);
-            let ahead =
-                |point: Vec3, usual: f32| ((point - head.start()).dot(stance.along) / usual).clamp(-1.0, 1.0);
-            let hands = plan.arms.map_or(0.0, |arms| ahead(arms.middle(0.8), 0.1));
-            // Capes, wings and coat tails are behind it.
-            let sheets = scan.tree.nodes.iter().filter(|node| node.flatness > 4.0);
-            let behind =
-                sheets.map(|node| -ahead(node.position, 0.1)).sum::<f32>() / scan.tree.nodes.len() as f32;
-            // A bent knee points forward.
-            let knee = |leg: &&Branch| {
-                (leg.line.at_share(0.42) - leg.line.at_share(0.1).midpoint(leg.line.at_share(0.75)))
-                    .dot(stance.along)
-            };
-            let knees = (legs.iter().map(knee).sum::<f32>() / 0.06).clamp(-1.0, 1.0);
-            return 0.5 * toes
-                + 0.25 * knees
-                + 0.2 * ahead(head.at_share(0.55), 0.08)
-                + 0.1 * hands
-                + 0.6 * behind;
-        }
-        if plan.kind == BodyKind::ManyLegs {
-            // The abdomen hangs behind the legs.
-            let hub = plan.legs.iter().map(|pair| pair.middle(0.0)).sum::<Vec3>() / plan.legs.len() as f32;
-            return 0.6 * ((hub - scan.tree.position(Tree::ROOT)).dot(stance.along) / 0.05).clamp(-1.0, 1.0);
-        }
-        // A head ends bluntly and is carried high; a tail tapers, hangs and may be long. Hind legs are the larger.
-        let head = self.head(plan);
-        let bluntness = |line: &Line| {
-            let near_end = [0.03, 0.06, 0.09]
-                .map(|back: f32| scan.solid.depth(line.at(line.length() - back.min(line.length() / 2.0))));
-            near_end.iter().sum::<f32>()
-        };
-        let (tail_bluntness, tail_end) = match &plan.tail {
-            Some(tail) => (bluntness(&tail.line), tail.line.at_share(0.8)),
-            None => (0.5 * bluntness(&head), scan.tree.position(plan.trunk_nodes[0])),
-        };
-        let blunter = (bluntness(&head) / tail_bluntness).ln().clamp(-1.0, 1.0);
-        let higher =
-            ((head.at_share(0.8) - tail_end).dot(stance.up) / (0.4 * stance.height)).clamp(-1.0, 1.0);
-        let contrast = |ratio: f32| ratio.ln().clamp(-1.0, 1.0);
-        let longer = plan
-            .tail
-            .as_ref()
-            .map_or(0.0, |tail| contrast((tail.line.length() + 0.1) / (head.length() + 0.1)).max(0.0));
-        let heft = |pair: &Pair| pair.least(|leg| leg.line.length() * leg.radius);
-        let haunches = plan
-            .legs
-            .first()
-            .zip(plan.legs.last())
-            .map_or(0.0, |(hind, fore)| contrast((heft(hind) / heft(fore)).powi(2)));
-        0.3 * toes + 0.17 * blunter + 0.14 * higher + 0.13 * longer + 0.13 * haunches
-    }
-
-    /// From −1 to 1: how far a foot sticks out forward from under its ankle.
-    fn toeing(&self, leg: &Branch) -> f32 {
-        let solid = &self.scan.solid;
-        let sole =
-            leg.line.points().iter().map(|&point| self.stance.height_of(point)).fold(f32::MAX, f32::min);
-        let ankle_height = sole + (0.15 * leg.line.length()).max(1.5 * solid.depth(leg.line.at_share(0.75)));
-        let ankle =
-            leg.line.at(leg.line.last(|point| self.stance.height_of(point) > ankle_height).unwrap_or(0.0));
-        let (up, along) = (self.stance.up, self.stance.along);
-        let extent = |way: Vec3| {
-            let downward = [0.35, 0.6, 1.0, 1.7].map(|slope| (way - up * slope).normalize());
-            let heel = ankle - up * 0.7 * solid.run_to_air(ankle, -up);
-            let slanting = downward.map(|direction| solid.run_to_air(ankle, direction) * direction.dot(way));
-            slanting.into_iter().fold(solid.run_to_air(heel, way), f32::max)
-        };
-        let (toe, heel) = (extent(along), extent(-along));
-        // In a boot, the line has begun to turn toward the toe already.
-        let above = leg.line.last(|point| self.stance.height_of(point) > ankle_height + 1.5 * leg.radius);
-        let lead = (ankle - leg.line.at(above.unwrap_or(0.0))).dot(along);
-        (3.0 * (toe - heel + lead) / (toe + heel)).clamp(-1.0, 1.0)
     }
 }
 

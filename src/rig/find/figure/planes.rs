@@ -3,7 +3,7 @@
 //! [`crate::mesh::Surface::symmetries`] is more exact, but takes longer than all the rest of the search,
 //! and counts a cape for more than a trunk. Here a plane is tried by looking up cells.
 
-use super::solid::{Fill, Grid};
+use super::grid::{Fill, Grid};
 use super::stance::snapped;
 use crate::mesh::Plane;
 use glam::Vec3;

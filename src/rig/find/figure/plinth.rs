@@ -1,7 +1,7 @@
 //! The slab that a statue or a miniature stands on. Left in, it would join the feet into one.
 
+use super::grid::{Fill, Grid};
 use super::shape::Shape;
-use super::solid::{Fill, Grid};
 use crate::rig::{Area, LimbId, Region, RegionStart, Skeleton, Stroke};
 use glam::Vec3;
 

@@ -18,7 +18,7 @@ const MOST_CARRIED: f32 = 0.45;
 #[derive(Clone, Copy)]
 pub struct Facet {
     pub corners: [Vec3; 3],
-    /// See [`super::solid::Fill::Wall`].
+    /// See [`super::grid::Fill::Wall`].
     pub is_wall: bool,
 }
 

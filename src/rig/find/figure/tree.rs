@@ -3,8 +3,9 @@
 //! From the deepest cell, the cheapest way to every other keeps to the middle, since a step costs 1/depth³.
 //! The ways to the farthest cells become branches, as in TEASAR (Sato and others, 2000).
 
+use super::grid::Fill;
 use super::line::Line;
-use super::solid::{Fill, Section, Solid};
+use super::solid::{Section, Solid};
 use crate::mesh::Front;
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
