@@ -183,6 +183,15 @@ fn a_drag_in_the_side_view_throws_nothing_sideways() {
 }
 
 #[test]
+fn an_arm_comes_all_the_way_down_to_the_side() {
+    let man = &*PERSON;
+    let by_the_thigh = vec3(0.27, 0.82, 0.02);
+    let lowered = man.pull(&rest(), "arm.L", 3, by_the_thigh, Rules::default());
+    assert!(man.joints(&lowered, "arm.L")[3].distance(by_the_thigh) < 0.01);
+    assert!(man.joints(&man.ready("stand"), "arm.L")[3].x < 0.3);
+}
+
+#[test]
 fn an_animal_rears_by_its_chest_with_its_hind_feet_flat() {
     let beast = &*BEAST;
     let chest = beast.joints(&rest(), "spine")[4];

@@ -105,7 +105,7 @@ impl Problem {
     pub fn solve(&self, puppet: &Puppet, linkage: &Linkage, from: &State) -> State {
         let mut state = self.freedoms.unlocked(from);
         for (round, steps) in
-            [(Round::Wishes, 28), (Round::Goal, 8), (Round::Constraints, 12), (Round::Pins, 6)]
+            [(Round::Wishes, 20), (Round::Goal, 5), (Round::Constraints, 7), (Round::Pins, 5)]
         {
             // Straining after a goal that cannot be had would only wrench whatever has least to do with it.
             let is_near =

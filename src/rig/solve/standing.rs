@@ -4,7 +4,7 @@
 //! Each can be brought to *standing*, with its arms down and its feet side by side; turns from there agree.
 
 use super::anatomy::{Motion, Puppet};
-use super::contact::{Contacts, Touch};
+use super::contact::Contacts;
 use super::freedoms::Freedoms;
 use super::linkage::{Linkage, ROOT, State};
 use super::problem::Problem;
@@ -16,7 +16,7 @@ use glam::{Mat3, Quat, Vec3};
 /// A standing figure's elbows are folded by this much, in radians.
 const SLACK_ELBOW: f32 = 0.2;
 /// Its arms hang as near to the body as they can, between these angles from the vertical, in degrees.
-const ARM_SPREADS: std::ops::RangeInclusive<u8> = 9..=69;
+const ARM_SPREADS: std::ops::RangeInclusive<u8> = 11..=68;
 /// They may brush it by this share of a leg's length.
 const BRUSHING: f32 = 0.012;
 /// A leg that is this near to straight and to upright, in radians, already stands.
@@ -164,8 +164,7 @@ impl Puppet<'_> {
         let rules = Rules { planted_feet: false, limits: true, contact: false };
         let mut tug = self.grasp(pose, Grasp::Joint(limb, joint), rules, &[])?.alone();
         // A far target takes more steps than one move of a pointer is given.
-        tug.to(self, to);
-        Some(tug.to(self, to))
+        (0..3).map(|_| tug.to(self, to)).reduce(|_, later| later)
     }
 
     /// `pose` with its arms, wings and tail moved out of the body and the floor, and any foot out of the floor.
@@ -220,13 +219,8 @@ impl Puppet<'_> {
             let (sin, cos) = f32::from(degrees).to_radians().sin_cos();
             let down = body.axes() * Vec3::new(sin * self.side(arm).sign(), -cos, -0.04).normalize();
             state.turns[elbow - 1] = rotation_between([upper, hinge.axis], [down, down.cross(body.forward)]);
-            // The upper arm lies against the chest in any case.
             let touches = contacts.touches(self, linkage, &linkage.frames(state));
-            let is_harmless = |touch: &Touch| {
-                touch.depth < BRUSHING * self.leg_length()
-                    || [Some(touch.bone), touch.other].contains(&Some(elbow - 1))
-            };
-            if touches.iter().all(is_harmless) {
+            if touches.iter().all(|touch| touch.depth < BRUSHING * self.leg_length()) {
                 break;
             }
         }

@@ -18,7 +18,7 @@ const HANGING: f32 = 0.14;
 /// The same for a shin.
 const DANGLING: f32 = 0.25;
 /// How much stiffer an animal's back is, when its chest is dragged.
-const BACK_STIFFNESS: f32 = 4.0;
+const BACK_STIFFNESS: f32 = 10.0;
 /// The same for an ankle, when the toe is.
 const TOE_STIFFNESS: f32 = 0.02;
 /// A target is brought to within this many of the model's sizes.

@@ -13,7 +13,7 @@ const TAIL_BONES: usize = 5;
 const TAIL_SOFTNESS: f32 = 2.0;
 const NECK_SOFTNESS: f32 = 1.3;
 /// A neck that is this many radii long gets more joints, so that it can curve.
-const LONG_NECK: f32 = 6.0;
+const LONG_NECK: f32 = 9.0;
 /// A tail starts this many of the pelvis's radii from it.
 const TAIL_ROOT: f32 = 0.6;
 /// A head ends where the line has thinned to this share of it. Beyond may be a horn or an ear.
@@ -32,7 +32,7 @@ pub fn foot(scan: &Scan, line: &Line, stance: &Stance) -> (f32, Vec3) {
     let thickness = solid.depth(lower.start());
     let has_turned = |point: Vec3| {
         (point - lower.start()).reject_from_normalized(along_shin).length() > 0.6 * thickness
-            && stance.height_of(point) - stance.height_of(line.end()) < 2.5 * thickness
+            && stance.height_of(point) - stance.height_of(line.end()) < 2.1 * thickness
     };
     let ankle_arc =
         lower.first(has_turned).map_or(ankle_arc, |arc| ankle_arc.min(shin + arc.max(0.2 * lower.length())));
