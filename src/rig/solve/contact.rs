@@ -105,13 +105,15 @@ impl Contacts {
                 |bone: usize| rig.bones[bone].limb().is_none_or(|limb| rig.limbs[limb].bones.start == bone);
             let deepest =
                 if is_in_body(one) || is_in_body(other) { f32::MIN_POSITIVE } else { ONE_FLESH * thinner };
-            // An arm that hangs lies against the chest. Its elbow is the next bone's, and does stop there.
+            // An arm that hangs lies against the chest, and a tail's root between the thighs. Their next bones do stop.
             let lies_on = |bone: usize, other: usize| {
-                let own = rig.bones[bone]
-                    .limb()
-                    .map(|limb| &rig.limbs[limb])
-                    .filter(|limb| limb.bones.start == bone);
-                own.is_some_and(|limb| limb.parent.is_some() && limb.parent == rig.bones[other].limb())
+                let Some(limb) = rig.bones[bone].limb().filter(|&limb| rig.limbs[limb].bones.start == bone)
+                else {
+                    return false;
+                };
+                let parent = rig.limbs[limb].parent;
+                parent.is_some() && parent == rig.bones[other].limb()
+                    || puppet.builds[limb].role == Some(Role::Tail)
             };
             if !are_joined && !lies_on(one, other) && !lies_on(other, one) && depth_in(&resting) < deepest {
                 contacts.pairs.push((

@@ -250,6 +250,12 @@ impl Rows<'_> {
         if let Some(other) = other {
             freedoms.work(self.linkage, self.frames, other, [point, -force, -torque], &mut self.row);
         }
+        // A curve's freedom comes once for each bone that it turns, and a row costs the square of its length.
+        self.row.sort_unstable_by_key(|&(freedom, _)| freedom);
+        self.row.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
+            next.0 == kept.0
+        });
         self.system.add(miss, &self.row);
     }
 

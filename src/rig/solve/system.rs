@@ -18,11 +18,11 @@ impl System {
         Self { rows: vec![Vec::new(); unknowns], downhill: vec![0.0; unknowns], cost: 0.0 }
     }
 
-    /// Adds a `miss`, and how fast unknowns change it. An unknown may come more than once.
+    /// Adds a `miss`, and how fast unknowns change it. They come in rising order, each once.
     pub fn add(&mut self, miss: f32, rates: &[(usize, f32)]) {
         self.cost += miss * miss;
-        let last = rates.iter().map(|&(unknown, _)| unknown).max().unwrap_or(0);
-        for &(first, rate) in rates {
+        let last = rates.last().map_or(0, |&(unknown, _)| unknown);
+        for (nth, &(first, rate)) in rates.iter().enumerate() {
             let place = self.rows.len() - 1 - first;
             self.downhill[place] -= f64::from(rate * miss);
             let row = &mut self.rows[place];
@@ -30,7 +30,7 @@ impl System {
                 row.splice(0..0, std::iter::repeat_n(0.0, last - first + 1 - row.len()));
             }
             let diagonal = row.len() - 1;
-            for &(second, other) in rates.iter().filter(|other| other.0 >= first) {
+            for &(second, other) in &rates[nth..] {
                 row[diagonal - (second - first)] += f64::from(rate) * f64::from(other);
             }
         }
@@ -76,8 +76,8 @@ impl System {
 fn it_solves_equations_in_which_one_unknown_ties_the_others() {
     // x + 2y = 5, 3x − y = 1 and x + z = 4, from nothing. The fourth unknown is in none.
     let mut system = System::new(4);
-    system.add(-5.0, &[(0, 1.0), (1, 1.0), (1, 1.0)]);
-    system.add(-1.0, &[(1, -1.0), (0, 3.0)]);
+    system.add(-5.0, &[(0, 1.0), (1, 2.0)]);
+    system.add(-1.0, &[(0, 3.0), (1, -1.0)]);
     system.add(-4.0, &[(0, 1.0), (2, 1.0)]);
     let step = system.step(|_| 1e-9);
     assert!(
