@@ -1,6 +1,6 @@
 //! What is drawn over the picture: handles, and the clicks and outlines of a gesture under way.
 
-use super::handles::{Figure, Grip, Ink};
+use super::handles::{Figure, Grip, Handle, Ink};
 use super::pointer::Gesture;
 use super::{Editor, Tool, chain};
 use crate::rig::{BodyKind, Pin};
@@ -27,7 +27,11 @@ impl Editor {
             None => self.pointer.and_then(|place| self.handle_at(place)),
         };
         let mut marks = self.figure_marks();
-        for handle in self.handles() {
+        let mut handles = self.handles();
+        // The nearest is drawn last, as it is the one that a press takes.
+        let depth = |handle: &Handle| self.view.forward().dot(handle.center);
+        handles.sort_by(|a, b| depth(b).total_cmp(&depth(a)));
+        for handle in handles {
             let lit = held.as_ref().is_some_and(|held| {
                 held.grip == handle.grip && (held.ink == handle.ink || handle.axis == glam::Vec3::ZERO)
             });

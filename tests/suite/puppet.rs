@@ -167,6 +167,7 @@ fn a_drag_in_the_side_view_throws_nothing_sideways() {
     for (name, joint, by) in [
         ("leg.L", 1, vec3(0.0, 0.2, 0.33)),
         ("leg.L", 1, vec3(0.0, 0.3, 0.1)),
+        ("leg.R", 1, vec3(0.0, 0.55, 0.4)),
         ("leg.R", 3, vec3(0.0, 0.1, -0.3)),
         ("spine", 4, vec3(0.0, -0.1, 0.15)),
         ("neck", 2, vec3(0.0, -0.12, 0.05)),

@@ -105,22 +105,10 @@ impl Contacts {
                 |bone: usize| rig.bones[bone].limb().is_none_or(|limb| rig.limbs[limb].bones.start == bone);
             let deepest =
                 if is_in_body(one) || is_in_body(other) { f32::MIN_POSITIVE } else { ONE_FLESH * thinner };
-            // An arm that hangs lies against the chest, and a tail's root between the thighs. Their next bones do stop.
-            let lies_on = |bone: usize, other: usize| {
-                let Some(limb) = rig.bones[bone].limb().filter(|&limb| rig.limbs[limb].bones.start == bone)
-                else {
-                    return false;
-                };
-                let parent = rig.limbs[limb].parent;
-                parent.is_some() && parent == rig.bones[other].limb()
-                    || puppet.builds[limb].role == Some(Role::Tail)
-            };
-            if !are_joined && !lies_on(one, other) && !lies_on(other, one) && depth_in(&resting) < deepest {
-                contacts.pairs.push((
-                    a,
-                    b,
-                    depth_in(&resting).max(starting.as_deref().map_or(0.0, depth_in)),
-                ));
+            let is_pressed_on = puppet.presses_on(one, other) || puppet.presses_on(other, one);
+            if !are_joined && !is_pressed_on && depth_in(&resting) < deepest {
+                let allowed = depth_in(&resting).max(starting.as_deref().map_or(0.0, depth_in));
+                contacts.pairs.push((a, b, allowed));
             }
         }
         let floor = puppet.floor();
@@ -169,6 +157,19 @@ impl Puppet<'_> {
             .parent
             .filter(|&parent| self.builds[parent].role == Some(Role::Arm))
             .or(Some(limb))
+    }
+
+    /// Whether `bone` is the first of a limb, and so of one flesh with `other`: an arm that hangs lies against
+    /// the chest, a raised thigh against the belly, and a tail's root between the thighs. Their next bones do stop.
+    fn presses_on(&self, bone: usize, other: usize) -> bool {
+        let Some(limb) = self.rig.bones[bone].limb().filter(|&limb| self.rig.limbs[limb].bones.start == bone)
+        else {
+            return false;
+        };
+        let is_body = |holder: usize| {
+            Some(holder) == self.rig.limbs[limb].parent || self.builds[holder].role == Some(Role::Spine)
+        };
+        self.rig.bones[other].limb().is_some_and(is_body) || self.builds[limb].role == Some(Role::Tail)
     }
 
     /// The lowest point of a bone's skin.
