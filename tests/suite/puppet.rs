@@ -156,7 +156,7 @@ fn a_limb_stops_at_the_body_and_the_floor_and_slides_along_them() {
     let pressed = man.pull(&crouch, "leg.L", 2, under, Rules::default());
     assert!(man.lowest(&pressed) > -0.01, "{}", man.lowest(&pressed));
     let aside = (man.joints(&pressed, "leg.L")[2] - under).with_y(0.0);
-    assert!(aside.length() < 0.05, "{aside}");
+    assert!(aside.length() < 0.01, "{aside}");
     assert!(man.lowest(&man.pull(&crouch, "leg.L", 2, under, LOOSE)) < -0.1);
 }
 

@@ -42,6 +42,8 @@ pub struct Tug {
     state: State,
     from: Vec3,
     spot: Spot,
+    /// The height below which a target counts as on the floor. One that is far under it would pull mostly downward.
+    lowest: f32,
     /// The limb that is dragged, and its joint.
     dragged: Option<(usize, usize)>,
     /// With the spine free too, for a hand that is pulled past its reach.
@@ -122,7 +124,17 @@ impl Puppet<'_> {
             .filter(is_moved)
             .map(|leg| (leg, self.resting(&linkage, leg, &start, &stays)))
             .collect();
+        let lowest = dragged.filter(|_| rules.contact).map_or(f32::MIN, |(limb, joint)| {
+            let is_foot = self.legs().any(|leg| leg == limb) && joint >= self.ankle(limb);
+            // An ankle stays as far above the floor as it is above its sole.
+            let at_rest = Linkage::new(rig, &Pose::default());
+            let lift =
+                self.sole(&at_rest, &at_rest.frames(&State::of(rig, &Pose::default())), limb) - self.floor();
+            let down = if is_foot { self.place(limb, joint).dot(self.up) - lift } else { self.floor() };
+            down.min(spot.place(&frames).dot(self.up))
+        });
         Some(Tug {
+            lowest,
             start: pose.clone(),
             from: spot.place(&frames),
             linkage,
@@ -168,8 +180,8 @@ impl Tug {
     pub fn to(&mut self, puppet: &Puppet, target: Vec3) -> Pose {
         let rig = puppet.rig;
         let way = (target - self.from).as_dvec3().clamp_length_max(f64::from(FARTHEST * rig.bounds().size()));
-        let goal =
-            Aim { spot: self.spot, to: self.from + if way.is_finite() { way.as_vec3() } else { Vec3::ZERO } };
+        let to = self.from + if way.is_finite() { way.as_vec3() } else { Vec3::ZERO };
+        let goal = Aim { spot: self.spot, to: to + puppet.up * (self.lowest - to.dot(puppet.up)).max(0.0) };
         if self.dragged.is_none() && self.problem.pins.is_empty() {
             // With nothing to hold it, the figure goes there at once, or as far as the floor.
             self.state.shift = self.start.root.shift + self.above_floor(puppet, goal.to - self.from);
