@@ -96,7 +96,9 @@ fn feet_stay_planted_and_flat_wherever_the_pelvis_is_dragged() {
             assert!(slip < 0.002, "{by}: {slip}");
         }
         if by.length() < 0.5 {
-            assert!(pose.root.shift.distance(by) < 0.005, "{by}: {}", pose.root.shift);
+            // With contact, his thighs meet before he has leant all the way.
+            let shift = man.drag(&rest(), Grasp::Root, &[man.rig().root() + by], LOOSE, &[]).root.shift;
+            assert!(shift.distance(by) < 0.005, "{by}: {shift}");
             assert!(man.joints(&pose, "leg.L")[1].z > 0.1, "the knee goes forward");
         }
     }

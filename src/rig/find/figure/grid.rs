@@ -106,7 +106,11 @@ impl Grid {
     /// The cells that `facets` pass through or enclose.
     pub fn fill(&self, facets: impl Iterator<Item = Facet>) -> Vec<Fill> {
         let mut fills = vec![Fill::Air; self.len()];
-        for Facet { corners, is_wall } in facets {
+        for Facet { mut corners, is_wall } in facets {
+            // From the corner across from its shortest edge, a sliver takes a line of samples and not a sheet of them.
+            let opposite = |nth: usize| corners[(nth + 1) % 3].distance_squared(corners[(nth + 2) % 3]);
+            let sharpest = Vec3::from([0, 1, 2].map(opposite)).min_position();
+            corners.rotate_left(sharpest);
             sample_triangle(corners, SAMPLE_SPACING * self.cell, |weights| {
                 if let Some(number) = self.number_at(blend(corners, weights))
                     && fills[number] != Fill::Wall

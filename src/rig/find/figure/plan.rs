@@ -19,18 +19,23 @@ pub const LEAST_MERIT: f32 = 1.0;
 /// A pair counts as legs or as arms from this fitness on.
 const FIT_LEGS: f32 = 0.2;
 const FIT_ARMS: f32 = 0.15;
+const PLAIN_ARMS: f32 = 0.7;
 /// Further legs have at least this share of the best pair's reach and thickness. Fangs and fringes do not.
 const LEG_REACH: f32 = 0.4;
 const LEG_RADIUS: f32 = 0.35;
 /// A trunk is upright if it is within this cosine of the vertical.
 const UPRIGHT: f32 = 0.85;
 const FIN_FLATNESS: f32 = 1.7;
+/// What leaves the trunk beyond this share of it is on the head.
+const HEAD_SHARE: f32 = 0.75;
 /// A tail stands out at least this far.
 const SHORTEST_TAIL: f32 = 0.05;
 /// A reading is worth this much more if it is of the kind that the user has named.
 const NAMED_KIND_WORTH: f32 = 1.0;
 /// The same if it faces as most models do.
 const USUAL_FORWARD_WORTH: f32 = 0.08;
+/// Most shapes look like some body from some angle, so a slant takes this share of its cost off the merit too.
+const SLANT_DOUBT: f32 = 0.5;
 /// What perfect symmetry adds to its merit.
 const SYMMETRY_MERIT: f32 = 0.5;
 
@@ -130,7 +135,10 @@ impl<'a> Reader<'a> {
         let as_told = USUAL_FORWARD_WORTH * stance.along.dot(hints.usual_forward)
             + NAMED_KIND_WORTH * f32::from(is_named);
         let score = merit + head + signs.bearing() + stance.worth + as_told;
-        let merit = merit * head * signs.stoutness() + SYMMETRY_MERIT * ramp(stance.symmetry, 0.75, 1.0);
+        // Four good legs under a round trunk are an animal, however short its head.
+        let head = if plan.legs.len() > 1 { head.midpoint(1.0) } else { head };
+        let merit = merit * head * signs.stoutness() + SYMMETRY_MERIT * ramp(stance.symmetry, 0.75, 1.0)
+            - SLANT_DOUBT * stance.slant;
         Some(Plan { merit, score, ..plan })
     }
 
@@ -219,7 +227,8 @@ impl<'a> Reader<'a> {
         let from = legs.last().map_or(tree.position(seat), |fore| fore.middle(0.0));
         let onward =
             if legs.len() > 1 { stance.along + 0.3 * stance.up } else { stance.along + 1.5 * stance.up };
-        let ends = tree.tips.iter().copied().chain([Tree::ROOT]);
+        // The deepest place in a person may be his head. In an animal it is the belly.
+        let ends = tree.tips.iter().copied().chain((legs.len() < 2).then_some(Tree::ROOT));
         let paths =
             ends.filter(|&end| (tree.position(end) - from).dot(onward) > 0.0).map(|end| tree.path(seat, end));
         let free = paths.filter(|path| !legs.iter().any(|pair| runs_along(path, pair)));
@@ -249,8 +258,11 @@ impl<'a> Reader<'a> {
             .filter(|_| plan.legs.len() < 2);
         let wings = best(&|pair| {
             let is_free = arms.is_none_or(|(_, arms)| !pair.overlaps(arms));
-            f32::from(is_free) * self.winginess(pair)
+            let are_ears = plan.trunk.nearest(pair.middle(0.0)) > HEAD_SHARE * plan.trunk.length();
+            f32::from(is_free && !are_ears) * self.winginess(pair)
         });
+        // A wing has many branches, and one along its edge may look round. Arms beside wings must be plain ones.
+        let arms = arms.filter(|&(fitness, _)| wings.is_none() || fitness > PLAIN_ARMS);
         plan.arms = arms.map(|(_, pair)| pair);
         plan.wings = wings.map(|(_, pair)| pair);
         arms.or(wings).map_or(0.0, |(fitness, _)| fitness)

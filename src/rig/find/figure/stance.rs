@@ -40,6 +40,8 @@ pub struct Stance {
     pub symmetry: f32,
     /// How likely it is before any limb is looked at.
     pub worth: f32,
+    /// What counts against it for not being square to the model's axes.
+    pub slant: f32,
 }
 
 impl Stance {
@@ -72,6 +74,7 @@ impl Stance {
                     height: top - floor,
                     symmetry,
                     worth,
+                    slant: cost,
                 });
             }
         }
