@@ -16,13 +16,13 @@ impl Workbench {
         };
         let is_bare = object.skeleton.limbs.is_empty();
         let has_twins =
-            object.skeleton.limbs.iter().any(|limb| object.skeleton.exact_twin_of(limb.id).is_some());
+            || object.skeleton.limbs.iter().any(|limb| object.skeleton.exact_twin_of(limb.id).is_some());
         let contents: fn(&mut Self, &mut Ui, &Object) = match self.editor.tool() {
             Tool::Pose if is_bare && object.model().is_some() && self.editor.can(Command::FindLimbs) => {
                 Self::find_limbs_offer
             }
             Tool::Pose if !is_bare => Self::posing_controls,
-            Tool::EditJoints if has_twins => Self::mirror_switch,
+            Tool::EditJoints if has_twins() => Self::mirror_switch,
             _ => return viewport,
         };
         let area =

@@ -258,7 +258,6 @@ impl Editor {
         if self.tool == Tool::Pose && object.takes_limbs() && !rig.limbs.is_empty() {
             self.add_root_handles(handles, object, rig);
         }
-        let puppet = object.puppet(rig);
         for index in shown.filter(|&index| !rig.limbs[index].is_fixed) {
             let (id, count) = (rig.limbs[index].id, rig.limbs[index].joints.len());
             let joints: Vec<Vec3> = (0..count).map(|joint| at(index, joint)).collect();
@@ -283,7 +282,7 @@ impl Editor {
         let along = (axes(tip) * Vec3::Z).normalize();
         match (self.tool, self.selection.joint) {
             (Tool::Pose, Some(joint)) if joint < tip => {
-                match puppet.hinge(id, joint).filter(|_| self.rules.limits) {
+                match object.puppet(rig).hinge(id, joint).filter(|_| self.rules.limits) {
                     Some(hinge) => {
                         let axis = upright * bones.joint(rig, index, joint).1 * hinge.axis;
                         handles.ring(at(index, joint), axis.normalize(), 0.7, Ink::Axis(0))

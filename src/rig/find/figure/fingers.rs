@@ -151,7 +151,7 @@ fn joints(line: &Line, shares: [f32; 4]) -> Vec<Vec3> {
     shares.map(|share| line.at_share(share)).into()
 }
 
-/// Two hands, of which the better stands for both where they lie like mirror images.
+/// Two hands, of which the left stands for both where they lie like mirror images.
 pub fn evened(draft: &Draft, hands: [Option<Hand>; 2]) -> [Option<Hand>; 2] {
     let [Some(left), Some(right)] = &hands else { return hands };
     let plane = draft.plane();
