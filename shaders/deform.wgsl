@@ -420,7 +420,13 @@ fn deform(@builtin(global_invocation_id) id: vec3u) {
             influence.weight = 1.0;
             influence.weight_gradient = vec3f();
         }
-        let carried = part(influence, vector(rest.position), &creased);
+        var point = vector(rest.position);
+        // A linear skin has a displacement in place of the weight's gradient.
+        if batch.roundness == 0.0 {
+            point += influence.weight_gradient;
+            influence.weight_gradient = vec3f();
+        }
+        let carried = part(influence, point, &creased);
         if word == start {
             first = carried;
         }

@@ -17,7 +17,7 @@
 //! # Ok::<(), withy::Error>(())
 //! ```
 //!
-//! Each module uses only those before it: [`mesh`], [`rig`], [`recipe`], [`plant`], [`fractal`], [`scene`],
+//! Each module uses only those before it: [`mesh`], [`rig`], [`motion`], [`recipe`], [`plant`], [`fractal`], [`scene`],
 //! [`format`](mod@format), [`render`], [`editor`].
 
 #![forbid(unsafe_code)]
@@ -33,6 +33,7 @@ pub mod format;
 pub mod fractal;
 mod gpu;
 pub mod mesh;
+pub mod motion;
 pub mod plant;
 pub mod progress;
 mod random;

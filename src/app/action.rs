@@ -4,6 +4,7 @@ use super::Workbench;
 use super::dialogs::Dialog;
 use super::file_dialog::{FileDialog, Purpose};
 use crate::editor::{Command, Tool};
+use crate::motion::Pace;
 use crate::render::Style;
 use egui::{Key, KeyboardShortcut, Modifiers};
 use std::path::PathBuf;
@@ -110,10 +111,23 @@ pub static LIMB: &[Entry] = &[
     keyed("Send the joint deeper", BARE, Key::Tab, Run(NextSolid)),
     item("Centre its joints", Run(CenterJoints)),
     item("Delete the limb", Run(DeleteLimb)),
+];
+
+pub static CLIP: &[Entry] = &[
+    keyed("Play or stop", BARE, Key::Space, Run(Play)),
+    RULE,
+    item("Add an idle loop", Run(AddGait(Pace::Idle))),
+    item("Add a walk loop", Run(AddGait(Pace::Walk))),
+    item("Add a run loop", Run(AddGait(Pace::Run))),
+    item("Add a motion from a file…", Ask(Purpose::LoadMotion)),
+    item("Start a clip of keys", Run(NewClip)),
+    item("Duplicate the clip", Run(DuplicateClip)),
+    item("Delete the clip", Run(DeleteClip)),
     RULE,
     keyed("Set a key", BARE, Key::K, Run(SetKey)),
-    keyed("Remove the key", SHIFT, Key::K, Run(RemoveKey)),
-    keyed("Play or stop", BARE, Key::Space, Run(Play)),
+    keyed("Remove the keys", SHIFT, Key::K, Run(RemoveKey)),
+    keyed("Copy the keys", CTRL, Key::C, Run(CopyKeys)),
+    keyed("Paste them at the play head", CTRL, Key::V, Run(PasteKeys)),
 ];
 
 pub static VIEW: &[Entry] = &[
@@ -162,7 +176,7 @@ static UNLISTED: &[Entry] = &[
 ];
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    [FILE, EDIT, LIMB, VIEW, TOOLS, UNLISTED].into_iter().flatten()
+    [FILE, EDIT, LIMB, CLIP, VIEW, TOOLS, UNLISTED].into_iter().flatten()
 }
 
 /// The action of a key press. Of several that fit, the one that asks for most modifiers wins.
@@ -182,6 +196,9 @@ impl Workbench {
             Action::Help | Toggle(_) | Action::Quit => true,
             _ if self.editor.is_dragging() => false,
             Action::New | Action::Open(_) | Ask(Purpose::Open | Purpose::Add) => true,
+            Ask(Purpose::LoadMotion) => {
+                self.editor.selected_object().is_some_and(|object| object.takes_limbs())
+            }
             Ask(Purpose::SavePoseForAny) => {
                 self.editor.selected_object().is_some_and(|object| object.skeleton.body.is_some())
             }
@@ -230,7 +247,7 @@ impl Workbench {
     pub(super) fn act_unasked(&mut self, action: Action) {
         match action {
             Run(command) => {
-                self.shows_timeline |= command == SetKey;
+                self.shows_timeline |= matches!(command, SetKey | NewClip);
                 self.editor.run(command);
             }
             Ask(purpose) => self.dialog = Some(Dialog::File(Box::new(FileDialog::new(purpose, self, None)))),

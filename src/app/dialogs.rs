@@ -3,7 +3,7 @@
 use super::Workbench;
 use super::action::Action;
 use super::file_dialog::FileDialog;
-use crate::editor::Recovery;
+use crate::editor::{Offer, Recovery};
 use crate::fractal::fractint::Entry;
 use egui::{Key, RichText, Ui};
 use std::path::PathBuf;
@@ -16,10 +16,12 @@ pub enum Dialog {
     Recover(PathBuf),
     /// Those of a Fractint file.
     Entries(Vec<Entry>),
+    /// Those of a file that is to move the selected object.
+    Clips(Box<Offer>),
     Help,
 }
 
-const GESTURES: [(&str, &str); 20] = [
+const GESTURES: [(&str, &str); 21] = [
     ("Drag a handle; anywhere else", "edits; orbits"),
     ("Right, middle or Shift+drag", "pans"),
     ("Wheel, pinch", "zooms toward the pointer"),
@@ -38,6 +40,7 @@ const GESTURES: [(&str, &str); 20] = [
     ("U", "takes the next axis as up"),
     ("W, Z, X", "shows weights, wireframe, x-ray"),
     ("K; Space", "sets a key; plays"),
+    ("Drag a key; with Alt", "moves it; copies it"),
     ("Ctrl+O, Ctrl+S, Ctrl+E", "opens, saves the work, exports a model"),
     ("F12", "saves a screenshot"),
 ];
@@ -54,6 +57,7 @@ impl Workbench {
                 Dialog::Unsaved(action) => self.ask_to_save(ui, action),
                 Dialog::Recover(path) => self.ask_to_recover(ui, path),
                 Dialog::Entries(entries) => self.ask_for_entry(ui, entries),
+                Dialog::Clips(offer) => self.ask_for_clip(ui, offer),
                 Dialog::Help => help(ui),
             }
         });

@@ -42,7 +42,7 @@ impl ExportChoices {
         let plan = self.plan(editor, format, convention);
         self.height_row(ui, format, convention, plan.size);
         if format.is_gltf() && editor.stage().visible().any(|(_, rig)| !rig.limbs.is_empty()) {
-            self.skin_rows(ui);
+            self.skin_rows(ui, editor.stage().visible().all(|(object, _)| object.has_own_rig()));
         }
         for note in &plan.notes {
             ui.colored_label(ui.visuals().warn_fg_color, format!("Note: {note}."));
@@ -98,14 +98,14 @@ impl ExportChoices {
         });
     }
 
-    fn skin_rows(&mut self, ui: &mut Ui) {
+    fn skin_rows(&mut self, ui: &mut Ui, has_own_bones: bool) {
         widgets::choice(
             ui,
             "Limbs",
             &mut self.options.bake,
             &[("As a skin", false), ("Baked into the surface", true)],
         );
-        if !self.options.bake {
+        if !self.options.bake && !has_own_bones {
             widgets::row(ui, "Bones", |ui| {
                 let mut is_limited = self.options.bones.is_some();
                 let mut most = self.options.bones.unwrap_or(256);

@@ -26,6 +26,11 @@ impl Workbench {
         }
         widgets::heading(ui, "Figure");
         let body = object.skeleton.body;
+        if object.has_own_rig() {
+            let kind = body.map_or(String::new(), |body| format!(" They make {}.", body.kind.noun()));
+            ui.add(egui::Label::new(format!("Its limbs are its file's own bones.{kind}")).wrap());
+            return;
+        }
         let mut kind = body.map(|body| body.kind);
         let kinds = BodyKind::ALL.map(|kind| (label_of(kind), Some(kind)));
         let label = if body.is_some() { "Kind" } else { "Find as" };

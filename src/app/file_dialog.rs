@@ -17,6 +17,7 @@ pub enum Purpose {
     Open,
     Add,
     LoadPose,
+    LoadMotion,
     SavePose,
     SavePoseForAny,
     SaveProject,
@@ -28,11 +29,12 @@ impl Purpose {
     /// The title, and the extensions with the default first.
     fn describe(self) -> (&'static str, &'static [&'static str]) {
         const OPENED: &[&str] =
-            &["withy", "obj", "stl", "ply", "glb", "gltf", "3mf", "l", "ifs", "txt", "lsys"];
+            &["withy", "obj", "stl", "ply", "glb", "gltf", "fbx", "3mf", "l", "ifs", "txt", "lsys"];
         match self {
             Self::Open => ("Open", OPENED),
             Self::Add => ("Add a file to the scene", OPENED),
             Self::LoadPose => ("Load a pose", &["toml"]),
+            Self::LoadMotion => ("Add a motion", &crate::format::motion::EXTENSIONS),
             Self::SavePose => ("Save the pose", &["toml"]),
             Self::SavePoseForAny => ("Save the pose for any figure", &["toml"]),
             Self::SaveProject => ("Save the project", &["withy"]),
@@ -42,7 +44,7 @@ impl Purpose {
     }
 
     fn reads(self) -> bool {
-        matches!(self, Self::Open | Self::Add | Self::LoadPose)
+        matches!(self, Self::Open | Self::Add | Self::LoadPose | Self::LoadMotion)
     }
 }
 
@@ -285,6 +287,7 @@ impl Workbench {
             Purpose::Open => self.act(Action::Open(vec![path])),
             Purpose::Add => self.editor.add_files(vec![path]),
             Purpose::LoadPose => self.editor.load_pose(path),
+            Purpose::LoadMotion => self.editor.load_motion(path),
             Purpose::SavePose => self.editor.save_pose(path),
             Purpose::SavePoseForAny => self.editor.save_pose_for_any(path),
             Purpose::SaveProject => self.editor.save_project(path),

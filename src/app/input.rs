@@ -16,8 +16,9 @@ impl Workbench {
         let dropped =
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         self.editor.take_dropped(dropped);
-        self.editor.comparing =
-            self.is_free(ui) && !self.was_typing && ui.input(|input| input.key_down(Key::C));
+        self.editor.comparing = self.is_free(ui)
+            && !self.was_typing
+            && ui.input(|input| input.key_down(Key::C) && !input.modifiers.command);
         let mut events = ui.input_mut(|input| std::mem::take(&mut input.events)).into_iter().peekable();
         let mut others = Vec::new();
         while let Some(event) = events.next() {
@@ -25,6 +26,11 @@ impl Workbench {
                 Event::Key { key, pressed: true, modifiers, .. } if self.take_key(ui, key, modifiers) => {
                     continue;
                 }
+                // egui makes these of the keys, and sends a paste only if the clipboard has text.
+                Event::Copy if self.take_key(ui, Key::C, Modifiers::COMMAND) => {
+                    ui.ctx().copy_text("withy keys".into())
+                }
+                Event::Paste(_) if self.take_key(ui, Key::V, Modifiers::COMMAND) => continue,
                 Event::PointerMoved(_)
                     if matches!(events.peek(), Some(Event::PointerMoved(_))) && self.editor.skips_moves() => {
                 }

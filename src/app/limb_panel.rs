@@ -19,7 +19,7 @@ impl Workbench {
             self.root_section(ui, object);
         }
         let Some((id, index)) = self.editor.selected_limb() else { return };
-        let spec = object.skeleton.limb(id).cloned();
+        let spec = object.skeleton.limb(id).filter(|_| !object.has_own_rig()).cloned();
         match (self.editor.tool(), spec) {
             (Tool::Region, Some(spec)) => self.region_section(ui, object, &spec),
             (Tool::EditJoints, Some(spec)) => self.skeleton_section(ui, object, spec),
@@ -32,26 +32,22 @@ impl Workbench {
 
     fn limb_list(&mut self, ui: &mut Ui, object: &Object) {
         widgets::heading(ui, "Limbs");
-        let names = |ui: &mut Ui| {
-            ui.spacing_mut().item_spacing = egui::vec2(3.0, 3.0);
-            // A hand's fingers are listed while its arm or one of them is selected.
-            let arm = self.editor.selected_arm();
-            let is_listed = |limb: &&LimbSpec| {
-                let is_digit = Role::named(&limb.name).is_some_and(Role::is_digit);
-                !is_digit
-                    || limb.parent.is_none()
-                    || limb.parent == arm
-                    || object.skeleton.limbs.len() <= FEW_LIMBS
-            };
-            for limb in object.skeleton.limbs.iter().filter(is_listed) {
-                let name: String = limb.name.chars().take(24).collect();
-                if ui.add(Button::new(name).selected(self.editor.selection.limb == Some(limb.id))).clicked() {
-                    self.editor.select(Selection { object: object.id, limb: Some(limb.id), joint: None });
-                }
-            }
+        let skeleton = &object.skeleton;
+        // A hand's fingers are listed while its arm or one of them is selected.
+        let arm = self.editor.selected_arm();
+        let is_listed = |limb: &&LimbSpec| {
+            let is_digit = skeleton.role_of(limb.id).is_some_and(Role::is_digit);
+            !is_digit || limb.parent.is_none() || limb.parent == arm || skeleton.limbs.len() <= FEW_LIMBS
         };
-        if !object.skeleton.limbs.is_empty() {
-            ui.horizontal_wrapped(names);
+        let listed =
+            skeleton.limbs.iter().filter(is_listed).filter(|limb| !(object.has_own_rig() && limb.is_fixed()));
+        let (lesser, main): (Vec<&LimbSpec>, _) =
+            listed.partition(|limb| skeleton.is_minor(limb.id) && skeleton.body.is_some());
+        if !main.is_empty() {
+            self.limb_buttons(ui, object, &main);
+        }
+        if !lesser.is_empty() {
+            ui.collapsing("More bones", |ui| self.limb_buttons(ui, object, &lesser));
         }
         ui.horizontal(|ui| match self.editor.tool() {
             Tool::AddLimb => {
@@ -59,8 +55,22 @@ impl Workbench {
                 self.command_button(ui, "Cancel", Command::Cancel);
             }
             _ => {
-                self.command_button(ui, "+ Add a limb", Command::Use(Tool::AddLimb));
+                if !object.has_own_rig() {
+                    self.command_button(ui, "+ Add a limb", Command::Use(Tool::AddLimb));
+                }
                 self.command_button(ui, "Reset the pose", Command::ResetPose);
+            }
+        });
+    }
+
+    fn limb_buttons(&mut self, ui: &mut Ui, object: &Object, limbs: &[&LimbSpec]) {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = egui::vec2(3.0, 3.0);
+            for limb in limbs {
+                let name: String = limb.name.chars().take(24).collect();
+                if ui.add(Button::new(name).selected(self.editor.selection.limb == Some(limb.id))).clicked() {
+                    self.editor.select(Selection { object: object.id, limb: Some(limb.id), joint: None });
+                }
             }
         });
     }
@@ -123,14 +133,10 @@ impl Workbench {
 
     fn skeleton_section(&mut self, ui: &mut Ui, object: &Object, mut spec: LimbSpec) {
         widgets::heading(ui, "Limb");
-        let (before, mut name) = (spec.clone(), spec.name.clone());
-        // What is typed may pass through another limb's name, so the field keeps its own text meanwhile.
-        let typed = ui.scope_id().with(("name", spec.id));
-        name = ui.data(|data| data.get_temp(typed)).filter(|_| ui.ctx().text_edit_focused()).unwrap_or(name);
-        if widgets::text(ui, "Name", &mut name) && name != spec.name && !name.is_empty() {
+        let before = spec.clone();
+        if let Some(name) = widgets::name(ui, "Name", &spec.name, ("name", spec.id)) {
             spec.name = object.skeleton.free_name(&name);
         }
-        ui.data_mut(|data| data.insert_temp(typed, name));
         let mut softness = spec.softness.iter().sum::<f32>() / spec.softness.len() as f32;
         if widgets::slider(ui, "Softness", &mut softness, 0.2..=8.0) {
             spec.softness.fill(softness);

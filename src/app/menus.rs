@@ -38,6 +38,7 @@ impl Workbench {
             ui.menu_button("Edit", |ui| self.items(ui, action::EDIT));
             ui.menu_button("Add", |ui| self.add_menu(ui));
             ui.menu_button("Limb", |ui| self.items(ui, action::LIMB));
+            ui.menu_button("Clip", |ui| self.items(ui, action::CLIP));
             ui.menu_button("View", |ui| self.items(ui, action::VIEW));
             ui.add_space(18.0);
             action::TOOLS.iter().for_each(|entry| self.tool_button(ui, entry));

@@ -3,6 +3,7 @@
 //! [`Workbench`] is all that is seen, and needs no window; `screen` puts it on one.
 
 mod action;
+mod clip_panel;
 mod dialogs;
 mod export_choices;
 mod figure_panel;
@@ -20,6 +21,7 @@ mod settings;
 mod status;
 mod theme;
 mod timeline;
+mod tracks;
 mod viewport;
 mod widgets;
 mod workbench;

@@ -19,9 +19,16 @@ impl Workbench {
             match self.editor.tool() {
                 Tool::Place => {}
                 Tool::Pull => self.pull_section(ui, &object),
-                _ if has_limb => self.limb_sections(ui, &object),
+                _ if has_limb => {
+                    self.limb_sections(ui, &object);
+                    if !self.editor.tool().works_at_rest() {
+                        self.clip_section(ui, &object);
+                    }
+                }
                 _ => {
                     self.recipe_section(ui, &object);
+                    self.clip_section(ui, &object);
+                    self.morph_section(ui, &object);
                     self.body_section(ui, &object);
                     self.limb_sections(ui, &object);
                 }

@@ -1,79 +1,85 @@
-//! The timeline: keys as diamonds on a ruler.
+//! The timeline, under the picture: what plays and keys a clip. Its ruler and keys are in `tracks`.
 
 use super::Workbench;
-use super::theme::ACCENT;
 use crate::editor::Command;
-use egui::{Align2, FontId, Sense, Shape, Ui, pos2, vec2};
-use std::sync::Arc;
+use crate::motion::Ease;
+use crate::scene::Object;
+use egui::{ComboBox, DragValue, Ui};
+
+const EASES: [(&str, Ease); 5] = [
+    ("Smooth", Ease::Smooth),
+    ("Linear", Ease::Linear),
+    ("Slow start", Ease::In),
+    ("Slow end", Ease::Out),
+    ("Hold", Ease::Hold),
+];
+pub const NO_CLIP: &str = "No clip";
 
 impl Workbench {
-    /// It lies over the viewport, so that the picture stays put when it appears.
-    pub(super) fn timeline(&mut self, ui: &Ui, viewport: egui::Rect) {
-        let area = egui::Area::new(egui::Id::unique("timeline"))
-            .pivot(Align2::LEFT_BOTTOM)
-            .fixed_pos(viewport.left_bottom() + vec2(8.0, -8.0));
-        area.show(ui.ctx(), |ui| {
-            ui.set_width(viewport.width() - 16.0);
-            egui::Frame::popup(ui.style()).show(ui, |ui| self.transport(ui));
+    pub(super) fn timeline(&mut self, ui: &mut Ui) {
+        let Some(object) = self.editor.selected_object().cloned() else { return };
+        ui.add_space(3.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            ui.spacing_mut().item_spacing.x = 4.0;
+            self.transport(ui, &object);
+            ui.separator();
+            self.key_controls(ui, &object);
         });
+        self.tracks(ui);
     }
 
-    fn transport(&mut self, ui: &mut Ui) {
-        ui.horizontal(|ui| {
-            self.command_button(
-                ui,
-                if self.editor.timeline().playing { "Stop" } else { "Play" },
-                Command::Play,
-            );
-            self.command_button(ui, "Set key", Command::SetKey);
-            self.command_button(ui, "Remove", Command::RemoveKey);
-            let mut looped = self.editor.selected_object().is_some_and(|object| object.animation.looped);
-            if ui.checkbox(&mut looped, "Loop").changed() {
-                self.editor.change_object(|object| Arc::make_mut(&mut object.animation).looped = looped);
-            }
-            let mut seconds = self.editor.timeline().seconds;
-            if ui.add(egui::DragValue::new(&mut seconds).speed(0.02).fixed_decimals(2).suffix(" s")).changed()
-            {
-                self.editor.scrub(seconds);
-            }
-            self.ruler(ui);
+    fn transport(&mut self, ui: &mut Ui, object: &Object) {
+        self.command_button(ui, if self.editor.timeline().playing { "Stop" } else { "Play" }, Command::Play);
+        let mut place = object.shown_clip();
+        let title = if place.is_some() { object.animation.title() } else { NO_CLIP };
+        let list = ComboBox::from_id_salt("clip").selected_text(title).width(110.0).height(360.0).truncate();
+        ui.scope(|ui| {
+            ui.set_max_width(110.0);
+            list.show_ui(ui, |ui| {
+                ui.selectable_value(&mut place, None, NO_CLIP);
+                object
+                    .clips()
+                    .enumerate()
+                    .for_each(|(nth, clip)| drop(ui.selectable_value(&mut place, Some(nth), clip.title())));
+            })
         });
+        if place != object.shown_clip() {
+            self.editor.play_clip(place);
+        }
+        let mut seconds = self.editor.timeline().seconds;
+        let field = DragValue::new(&mut seconds).speed(0.02).fixed_decimals(2).suffix(" s");
+        if ui.add_sized([54.0, 21.0], field).changed() {
+            self.editor.scrub(seconds);
+        }
+        let mut looped = object.animation.looped;
+        if ui.add_enabled(object.shown_clip().is_some(), egui::Checkbox::new(&mut looped, "Loop")).changed() {
+            self.editor.change_clip(|clip| clip.looped = looped);
+        }
     }
 
-    fn ruler(&mut self, ui: &mut Ui) {
-        let (outer, response) =
-            ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::CLICK | Sense::DRAG);
-        let (rect, painter) = (outer.shrink2(vec2(10.0, 0.0)), ui.painter_at(outer));
-        let end = (self.editor.keys_duration() + 1.0).max(self.editor.timeline().seconds).ceil().max(4.0);
-        let x_of = |seconds: f32| rect.left() + rect.width() * seconds / end;
-        let keys = self.editor.selected_object().map(|object| object.animation.clone()).unwrap_or_default();
-        if let Some(at) = response.interact_pointer_pos() {
-            let near =
-                keys.keys.iter().map(|key| key.seconds).find(|&seconds| (x_of(seconds) - at.x).abs() < 7.0);
-            let pointed = (end * (at.x - rect.left()) / rect.width()).clamp(0.0, end);
-            self.editor.scrub(near.unwrap_or((pointed * 20.0).round() / 20.0));
-        }
-        painter.rect_filled(outer, 4, ui.visuals().extreme_bg_color);
-        for second in (0..=end as u32).step_by((end * 28.0 / rect.width().max(1.0)) as usize + 1) {
-            let top = pos2(x_of(second as f32), rect.top());
-            painter.vline(top.x, top.y + 14.0..=rect.bottom(), ui.visuals().widgets.noninteractive.bg_stroke);
-            painter.text(
-                top + vec2(0.0, 1.0),
-                Align2::CENTER_TOP,
-                second,
-                FontId::proportional(10.0),
-                ui.visuals().weak_text_color(),
+    fn key_controls(&mut self, ui: &mut Ui, object: &Object) {
+        self.command_button(ui, "Set key", Command::SetKey);
+        if self.editor.selected_rig().is_some_and(|rig| !rig.limbs.is_empty()) || object.brings_limbs() {
+            ui.checkbox(&mut self.editor.keys_single_limbs, "By limb").on_hover_text(
+                "New keys hold only the selected limb or the root, and the rest goes on as it did",
             );
         }
-        painter.vline(x_of(self.editor.timeline().seconds), rect.y_range(), (2.0, super::theme::AXES[2]));
-        for key in &keys.keys {
-            let corners = [vec2(0.0, -6.0), vec2(6.0, 0.0), vec2(0.0, 6.0), vec2(-6.0, 0.0)];
-            let center = pos2(x_of(key.seconds), rect.bottom() - 9.0);
-            painter.add(Shape::convex_polygon(
-                corners.map(|corner| center + corner).into(),
-                ACCENT,
-                (1.0, super::theme::HALO),
-            ));
+        self.command_button(ui, "Remove", Command::RemoveKey);
+        self.command_button(ui, "Copy", Command::CopyKeys);
+        self.command_button(ui, "Paste", Command::PasteKeys);
+        let now = self.editor.keys_in_hand().first().map(|key| key.ease);
+        let name = EASES.iter().find(|(_, ease)| Some(*ease) == now).map_or("Easing", |(name, _)| name);
+        let mut ease = now;
+        ui.add_enabled_ui(now.is_some(), |ui| {
+            let list = ComboBox::from_id_salt("ease").selected_text(name).width(84.0);
+            let options = |ui: &mut Ui| {
+                EASES.iter().for_each(|&(name, own)| drop(ui.selectable_value(&mut ease, Some(own), name)))
+            };
+            list.show_ui(ui, options).response.on_hover_text("How the motion goes from this key to the next");
+        });
+        if let Some(ease) = ease.filter(|_| ease != now) {
+            self.editor.ease_keys(ease);
         }
     }
 }

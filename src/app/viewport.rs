@@ -44,9 +44,6 @@ impl Workbench {
         self.axis_gizmo(ui, self.gizmo());
         let below_bar = self.puppet_bar(ui, rect);
         self.notices(ui, below_bar);
-        if self.shows_timeline {
-            self.timeline(ui, rect);
-        }
     }
 
     pub(super) fn place_of(&self, at: Pos2) -> Vec2 {
@@ -54,10 +51,7 @@ impl Workbench {
     }
 
     pub(super) fn gizmo(&self) -> Rect {
-        Rect::from_center_size(
-            self.viewport.left_bottom() + vec2(52.0, if self.shows_timeline { -100.0 } else { -52.0 }),
-            vec2(84.0, 84.0),
-        )
+        Rect::from_center_size(self.viewport.left_bottom() + vec2(52.0, -52.0), vec2(84.0, 84.0))
     }
 
     /// The selected model's own axes. A click on one looks along it.

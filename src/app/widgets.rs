@@ -81,3 +81,19 @@ pub fn text(ui: &mut Ui, label: &str, value: &mut String) -> bool {
         ui.add(egui::TextEdit::singleline(value).desired_width(f32::INFINITY).char_limit(200)).changed()
     })
 }
+
+/// A name that must differ from others. What is typed may pass through one of those, so the field keeps its own text
+/// meanwhile. Returns the new name, if there is one.
+pub fn name(
+    ui: &mut Ui,
+    label: &str,
+    now: &str,
+    owner: impl std::hash::Hash + std::fmt::Debug,
+) -> Option<String> {
+    let id = ui.scope_id().with(owner);
+    let typed = ui.data(|data| data.get_temp(id)).filter(|_| ui.ctx().text_edit_focused());
+    let mut name: String = typed.unwrap_or_else(|| now.into());
+    let has_changed = text(ui, label, &mut name) && name != now && !name.is_empty();
+    ui.data_mut(|data| data.insert_temp(id, name.clone()));
+    has_changed.then_some(name)
+}

@@ -34,6 +34,7 @@ pub struct Workbench {
     /// The same for the list of parts.
     pub(super) listed_parts: std::collections::BTreeSet<String>,
     pub(super) last_export: Option<super::file_dialog::LastExport>,
+    pub(super) hold: Option<super::tracks::Hold>,
     pub(super) was_typing: bool,
     /// Where the pointer was last, while it is over the picture.
     pub(super) pointer: Option<egui::Pos2>,
@@ -45,7 +46,7 @@ impl Workbench {
     /// An interface on `editor`, with default settings.
     pub fn new(editor: Editor) -> Self {
         Self {
-            shows_timeline: editor.keys_duration() > 0.0,
+            shows_timeline: has_clips(&editor),
             editor,
             picture: None,
             gpu: None,
@@ -60,6 +61,7 @@ impl Workbench {
             listed: Default::default(),
             listed_parts: Default::default(),
             last_export: None,
+            hold: None,
             was_typing: false,
             pointer: None,
             viewport: egui::Rect::NOTHING,
@@ -75,12 +77,15 @@ impl Workbench {
             super::theme::apply(ui.ctx(), self.settings.dark);
             ui.set_style(ui.ctx().global_style());
         }
-        let had_keys = self.editor.keys_duration() > 0.0;
+        let had_clips = has_clips(&self.editor);
         self.editor.poll();
-        self.shows_timeline |= !had_keys && self.editor.keys_duration() > 0.0;
+        self.shows_timeline |= !had_clips && has_clips(&self.editor);
         self.go_on();
         if self.dialog.is_none() && !self.editor.entries.is_empty() {
             self.dialog = Some(Dialog::Entries(std::mem::take(&mut self.editor.entries)));
+        }
+        if self.dialog.is_none() {
+            self.dialog = self.editor.offer.take().map(|offer| Dialog::Clips(Box::new(offer)));
         }
         self.take_input(ui);
         let now = ui.input(|input| input.time);
@@ -90,6 +95,9 @@ impl Workbench {
         Panel::bottom("status").show(ui, |ui| self.status_line(ui));
         Panel::right("selection").resizable(false).exact_size(276.0).show(ui, |ui| self.selection_panel(ui));
 
+        if self.shows_timeline && self.editor.selected_object().is_some() {
+            Panel::bottom("timeline").resizable(false).show(ui, |ui| self.timeline(ui));
+        }
         self.text_panel(ui);
         CentralPanel::no_frame().show(ui, |ui| self.viewport(ui));
         self.show_dialog(ui.ctx());
@@ -144,4 +152,8 @@ impl Workbench {
             ..self.settings
         }
     }
+}
+
+fn has_clips(editor: &Editor) -> bool {
+    editor.scene().objects.iter().any(|object| object.clips().next().is_some())
 }

@@ -1,5 +1,6 @@
 //! The command line's words.
 
+use crate::motion::{Gait, Pace};
 use crate::render::{Device, Quality};
 use crate::rig::BodyKind;
 use crate::scene::{Axis, Convention, Length};
@@ -13,6 +14,8 @@ Examples:
   withy scan.ply --up z                           open a model
   withy scan.ply --pose kneel.toml -o posed.ply   pose it and save it
   withy man.obj --auto-rig --pose run -o run.stl  find its limbs and give it a ready pose
+  withy man.obj --auto-rig --gait walk -o man.glb  make it walk
+  withy man.obj --auto-rig --motion a.bvh -o a.glb put motion capture on it
   withy knight.stl -o knight.glb                  convert it
   withy scan.ply --device cpu -o scan.png         draw it with no screen or driver
   withy grow oak --seed 7 -o oak.glb              grow a rigged tree
@@ -25,7 +28,7 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Models (obj, stl, ply, glb, gltf, 3mf), or a project (withy)
+    /// Models (obj, stl, ply, glb, gltf, fbx, 3mf), or a project (withy)
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -106,7 +109,7 @@ pub struct Generate {
 
 #[derive(Args, Clone)]
 pub struct Output {
-    /// Limbs, edits and keys for the first object; or a ready pose: stand, walk, run, sit, crouch, rear, wave, wind
+    /// Limbs, edits and clips for the first object; or a ready pose: stand, walk, run, sit, crouch, rear, wave, wind
     #[arg(long, value_name = "POSE.toml|NAME")]
     pub pose: Option<PathBuf>,
     /// Write a model (obj stl ply glb gltf 3mf), a picture (png gif), a pose file (toml) or a project (withy), and exit
@@ -144,6 +147,31 @@ pub struct Output {
     #[arg(long, help_heading = "Figures")]
     pub any_figure: bool,
 
+    /// The clip to show, or the one to take from --motion
+    #[arg(long, value_name = "NAME", help_heading = "Motion")]
+    pub clip: Option<String>,
+    /// Put the clips of a bvh, glb, gltf or fbx file on the first object; may be given many times
+    #[arg(long, value_name = "FILE", help_heading = "Motion")]
+    pub motion: Vec<PathBuf>,
+    /// Give it looping clips that are worked out from its limbs, as in idle,walk,run
+    #[arg(long, value_delimiter = ',', ignore_case = true, help_heading = "Motion")]
+    pub gait: Vec<Pace>,
+    /// A factor on a gait's steps a second, from 0.25 to 3
+    #[arg(long, requires = "gait", value_parser = within(*Gait::SPEEDS.start(), *Gait::SPEEDS.end()), help_heading = "Motion")]
+    pub speed: Option<f32>,
+    /// A factor on their length, from 0.3 to 1.4
+    #[arg(long, requires = "gait", value_parser = within(*Gait::STRIDES.start(), *Gait::STRIDES.end()), help_heading = "Motion")]
+    pub stride: Option<f32>,
+    /// A factor on the bob and sway, from 0 to 3
+    #[arg(long, requires = "gait", value_parser = within(*Gait::BOUNCES.start(), *Gait::BOUNCES.end()), help_heading = "Motion")]
+    pub bounce: Option<f32>,
+    /// Stay on the spot, as on a treadmill [default for --gait]
+    #[arg(long, help_heading = "Motion")]
+    pub in_place: bool,
+    /// Go where the steps lead [default for --motion]
+    #[arg(long, conflicts_with = "in_place", help_heading = "Motion")]
+    pub travel: bool,
+
     /// Scale to this height: in OUT's own unit, or with one, as in 32mm
     #[arg(long, help_heading = "Models")]
     pub height: Option<Length>,
@@ -175,10 +203,10 @@ pub struct Output {
     /// [default: full]
     #[arg(long, help_heading = "Pictures")]
     pub quality: Option<Quality>,
-    /// In a GIF, go round the model even if it has keys or wind
+    /// In a GIF, go round the model even if it has a clip or wind
     #[arg(long, help_heading = "Pictures")]
     pub turntable: bool,
-    /// Pose as the keys and wind have it at this moment
+    /// Pose as the clip and the wind have it at this moment
     #[arg(long, value_name = "SECONDS", value_parser = within(0.0, 3600.0))]
     pub time: Option<f32>,
 }

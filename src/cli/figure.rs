@@ -52,8 +52,10 @@ fn rigged(stage: &Stage, options: &Output) -> Result<Stage> {
     if hints.up.zip(hints.forward).is_some_and(|(up, forward)| up.dot(forward) != 0.0) {
         bail!("--facing lies along --up, and has to lie across it");
     }
-    if !object.pose.limbs.is_empty() || !object.animation.keys.is_empty() {
-        tell("warning: --auto-rig replaces the limbs, and with them their pose and keys");
+    if object.has_own_rig() {
+        tell("warning: --auto-rig replaces the model's own rig and clips; without it, those are used");
+    } else if !object.pose.limbs.is_empty() || object.clips().next().is_some() {
+        tell("warning: --auto-rig replaces the limbs, and with them their pose and clips");
     }
     let before = object.convention.up;
     object.find_limbs(stage.rig(0), &hints)?;
@@ -85,6 +87,7 @@ fn with_pose(stage: &Stage, path: &Path) -> Result<Stage> {
     let (Some(name), Some(object)) = (name, scene.objects.first_mut()) else {
         return pose_file::load(stage, 0, path);
     };
+    object.show_clip(None);
     object.pose = ready::pose(name, object, stage.rig(0))?;
     stage.rebuilt(scene)
 }

@@ -57,11 +57,19 @@ pub fn refuse_for_stage(options: &Output, stage: &Stage) -> Result<()> {
             "--up and --units would do nothing here: they describe a model's file, and what withy makes is upright and in metres"
         );
     }
-    if options.time.is_some_and(|seconds| seconds > 0.0) && stage.scene().duration() == 0.0 {
-        bail!("--time would do nothing here: there are no keys and no wind");
+    let moves =
+        stage.scene().duration() > 0.0 || stage.objects().any(|(object, _)| object.animation.base.is_some());
+    if options.time.is_some_and(|seconds| seconds > 0.0) && !moves {
+        bail!("--time would do nothing here: there is no clip and no wind");
     }
     if options.bones.is_some() && stage.visible().all(|(_, rig)| rig.limbs.is_empty()) {
         bail!("--bones would do nothing here: there are no limbs to make a skin of");
+    }
+    if options.bones.is_some()
+        && stage.visible().count() == 1
+        && stage.visible().all(|(object, _)| object.has_own_rig())
+    {
+        bail!("--bones would do nothing here: the model keeps its own");
     }
     Ok(())
 }

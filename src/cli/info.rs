@@ -2,6 +2,9 @@
 
 use super::{print, tell};
 use crate::Result;
+use crate::format::motion::{self, Found};
+use crate::motion::Motion;
+use crate::scene::Stage;
 use crate::{format, fractal};
 use foldhash::HashSet;
 use glam::DVec3;
@@ -20,6 +23,8 @@ struct Info {
     textures: usize,
     bones: usize,
     limbs: Vec<String>,
+    clips: Vec<String>,
+    morphs: Vec<String>,
     parts: Vec<String>,
     box_dimension: Option<f64>,
     similarity_dimension: Option<f64>,
@@ -27,7 +32,12 @@ struct Info {
 }
 
 pub fn run(path: &Path, json: bool) -> Result<()> {
-    let (stage, _) = format::open(path)?;
+    let stage =
+        match format::has_extension(path, &motion::EXTENSIONS).then(|| motion::find(path)).transpose()? {
+            Some(Found::Motion(motion)) => return describe_motion(&motion, json),
+            Some(Found::Model(model)) => Stage::of(*model)?,
+            None => format::open(path)?.0,
+        };
     let mut info = Info {
         min: DVec3::MAX,
         max: DVec3::MIN,
@@ -44,6 +54,8 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         info.max = info.max.max(rig.bounds().max.as_dvec3() + object.origin());
         info.bones += object.model().map_or(0, |model| model.source.bones);
         info.limbs.extend(object.skeleton.limbs.iter().map(|limb| limb.name.clone()));
+        info.clips.extend(object.clips().map(|clip| clip.title().to_owned()));
+        info.morphs.extend(rig.morphs.iter().map(|morph| morph.name.clone()));
         textures.extend(
             mesh.shown_parts()
                 .filter_map(|part| part.material.texture.as_ref())
@@ -72,15 +84,26 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
     print(format_args!(
         "min        {min}\nmax        {max}\nsize       {size}\ntextures   {textures}\nbones      {bones}"
     ));
-    if !info.limbs.is_empty() {
-        print(format_args!("limbs      {}", super::some_of(&info.limbs)));
-    }
-    if !info.parts.is_empty() {
-        print(format_args!("parts      {}", super::some_of(&info.parts)));
+    for (label, names) in
+        [("limbs", &info.limbs), ("clips", &info.clips), ("morphs", &info.morphs), ("parts", &info.parts)]
+    {
+        if !names.is_empty() {
+            print(format_args!("{label:11}{}", super::some_of(names)));
+        }
     }
     info.box_dimension
         .inspect(|dimension| print(format_args!("dimension  {dimension:.2} by counting boxes")));
     info.similarity_dimension
         .inspect(|dimension| print(format_args!("dimension  {dimension:.7} by similarity")));
+    Ok(())
+}
+
+fn describe_motion(motion: &Motion, json: bool) -> Result<()> {
+    let clips: Vec<String> = motion.clips().map(String::from).collect();
+    let kind = motion.kind().map_or("neither a person nor an animal", |kind| kind.noun());
+    match json {
+        true => print(serde_json::json!({ "triangles": 0, "kind": motion.kind(), "clips": clips })),
+        false => print(format_args!("motion of  {kind}\nclips      {}", super::some_of(&clips))),
+    }
     Ok(())
 }

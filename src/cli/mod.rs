@@ -6,6 +6,7 @@ mod figure;
 mod generate;
 mod idle;
 mod info;
+mod motion;
 mod output;
 
 use crate::editor::Editor;
@@ -65,6 +66,7 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
     stage.scene().warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     stage = stage.rebuilt(with_parts_hidden(&stage, &options.hide)?)?;
     stage = figure::posed(stage, options, files.first().map(PathBuf::as_path))?;
+    stage = motion::moving(stage, options)?;
     idle::refuse_for_stage(options, &stage)?;
     stage.bridge_warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     if let Some(seconds) = options.time {
@@ -76,6 +78,13 @@ fn finish(mut stage: Stage, camera: Option<Camera>, options: &Output, files: &[P
             let mut start =
                 Editor::new(stage, Some(output::aimed(camera, options)), Vec2::new(1000.0, 720.0));
             start.came_from(files);
+            match options.time {
+                Some(seconds) => start.scrub(seconds),
+                None if options.clip.is_some() || !options.motion.is_empty() || !options.gait.is_empty() => {
+                    start.run(crate::editor::Command::Play)
+                }
+                None => {}
+            }
             app::run(
                 start,
                 camera.is_none().then_some(options.zoom),
@@ -121,7 +130,7 @@ fn with_parts_hidden(stage: &Stage, names: &[String]) -> Result<Scene> {
 
 /// As many names as a person would read.
 fn some_of(names: &[String]) -> String {
-    const MOST: usize = 40;
+    const MOST: usize = 100;
     let mut shown: Vec<String> = names.iter().take(MOST).map(|name| format!("{name:?}")).collect();
     shown.extend((names.len() > MOST).then(|| format!("{} more", names.len() - MOST)));
     format::listed(&shown, "and")

@@ -26,7 +26,10 @@ pub enum Kind {
 
 /// Exits as for any bad usage if the extension is unknown.
 fn kind_of(path: &Path) -> Kind {
-    match (Format::of(path), path.extension().unwrap_or_default().to_ascii_lowercase().to_str()) {
+    match (
+        Format::of(path).filter(|format| Format::ALL.contains(format)),
+        path.extension().unwrap_or_default().to_ascii_lowercase().to_str(),
+    ) {
         (Some(format), _) => Kind::Model(format),
         (_, Some("png")) => Kind::Png,
         (_, Some("gif")) => Kind::Gif,
@@ -47,7 +50,10 @@ pub fn check(options: &Output, inputs: &[PathBuf]) -> Result<()> {
     idle::refuse_for_kind(options, options.out.as_deref().map(kind_of));
     let Some(path) = &options.out else { return Ok(()) };
     check_writable(path)?;
-    refuse_overwriting(path, inputs.iter().chain(&options.pose).filter(|_| !options.overwrite).cloned())
+    refuse_overwriting(
+        path,
+        inputs.iter().chain(&options.pose).chain(&options.motion).filter(|_| !options.overwrite).cloned(),
+    )
 }
 
 pub fn write(stage: &Stage, camera: Option<Camera>, options: &Output, path: &Path) -> Result<()> {

@@ -89,6 +89,12 @@ impl Editor {
             if editor.scene.objects.iter().any(|now| now.id == object.id && now.shape == object.shape) {
                 let mut limb = None;
                 editor.selection.object = object.id;
+                if object.has_own_rig() {
+                    super::limbs::lost_with_limbs(&object)
+                        .into_iter()
+                        .for_each(|lost| editor.tell(super::Level::Warning, lost));
+                    editor.change_object(|object| object.replace_skeleton(Default::default()));
+                }
                 editor.change_object(|object| {
                     limb = Some(Arc::make_mut(&mut object.skeleton).add_limb("limb", joints))
                 });

@@ -1,9 +1,11 @@
 //! Everything that a key, a menu or a button can ask for with no further words.
 
-use super::{Editor, Tool};
+use super::history::History;
+use super::{Editor, Level, Tool};
+use crate::motion::Pace;
 use crate::rig::Pose;
 use crate::scene::{Axis, Scene, Stage};
-use std::sync::Arc;
+use glam::{Vec2, Vec3};
 
 /// One action; at most one undo step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,10 +76,22 @@ pub enum Command {
     Ground,
     /// Stores the pose at the play head.
     SetKey,
-    /// Removes the key there.
+    /// Removes the selected keys, or else those at the play head.
     RemoveKey,
-    /// Starts or stops the keys.
+    /// Copies those.
+    CopyKeys,
+    /// Puts them in again, from the play head on.
+    PasteKeys,
+    /// Starts or stops the clip.
     Play,
+    /// Starts a clip of keys with the pose that is shown.
+    NewClip,
+    /// Adds a loop that is worked out from the limbs.
+    AddGait(Pace),
+    /// Copies the clip that is shown.
+    DuplicateClip,
+    /// Removes it.
+    DeleteClip,
 }
 
 impl Editor {
@@ -86,6 +100,7 @@ impl Editor {
         use Command::*;
         let object = self.selected_object();
         let takes_limbs = object.is_some_and(|object| object.takes_limbs());
+        let can_change_limbs = takes_limbs && object.is_some_and(|object| !object.has_own_rig());
         let limb = self.selected_limb().map(|(id, _)| id);
         let pose = object.zip(limb).and_then(|(object, limb)| object.pose.limbs.get(&limb));
         match command {
@@ -96,7 +111,7 @@ impl Editor {
             Confirm => self.clicks.len() >= if self.tool == Tool::Region { 3 } else { 2 },
             Use(Tool::AddLimb) => self.scene.objects.iter().any(|object| object.takes_limbs()),
             Use(Tool::EditJoints | Tool::Region) => {
-                object.is_some_and(|object| !object.skeleton.limbs.is_empty())
+                can_change_limbs && object.is_some_and(|object| !object.skeleton.limbs.is_empty())
             }
             Use(Tool::Explore) => object.is_some_and(|object| object.is_explorable()),
             Use(_) | Frame | LookFrom(..) | ToggleOrthographic | ResizePull(_) => true,
@@ -104,7 +119,8 @@ impl Editor {
                 !self.clicks.is_empty() || self.tool == Tool::EditJoints && self.selection.joint.is_some()
             }
             SelectParent => self.parent_of_selected().is_some(),
-            CenterJoints | DeleteLimb | MirrorLimb | CopyToTwin => takes_limbs && limb.is_some(),
+            CenterJoints | DeleteLimb | MirrorLimb => can_change_limbs && limb.is_some(),
+            CopyToTwin => takes_limbs && limb.is_some(),
             MirrorPose => takes_limbs,
             FindLimbs => takes_limbs && self.selected_rig().is_some_and(|rig| !rig.mesh.is_cloud()),
             TakePose(name) => self.ready_poses().contains(&name),
@@ -119,11 +135,16 @@ impl Editor {
             }
             ResetLimb => pose.is_some(),
             ResetPose => object.is_some_and(|object| !object.pose.is_rest()),
-            RemoveKey => {
-                object.is_some_and(|object| object.animation.key_at(self.timeline.seconds).is_some())
+            RemoveKey | CopyKeys => !self.keys_in_hand().is_empty(),
+            PasteKeys => self.can_paste_keys(),
+            Play => {
+                self.timeline.playing || self.keys_duration() > 0.0 || self.clip_to_start_with().is_some()
             }
-            Play => self.timeline.playing || self.keys_duration() > 0.0,
-            Delete | FrameSelected | NextUpAxis | Duplicate | DeleteObject | Ground | SetKey => {
+            AddGait(_) => {
+                object.and_then(|object| object.skeleton.body).is_some_and(|body| body.kind.has_legs())
+            }
+            DuplicateClip | DeleteClip => object.is_some_and(|object| object.shown_clip().is_some()),
+            Delete | FrameSelected | NextUpAxis | Duplicate | DeleteObject | Ground | SetKey | NewClip => {
                 object.is_some()
             }
         }
@@ -136,14 +157,18 @@ impl Editor {
             return;
         }
         self.end_step();
-        let (selection, seconds) = (self.selection, self.timeline.seconds);
+        if matches!(command, Undo | Redo | MirrorPose | CopyToTwin | ResetPose) {
+            self.stop_playing();
+        }
+        let selection = self.selection;
         match command {
             Undo | Delete if self.clicks.pop().is_some() => {}
-            Undo => self.history.undo(&mut self.scene),
-            Redo => self.history.redo(&mut self.scene),
+            Undo => self.go_through_history(History::undo),
+            Redo => self.go_through_history(History::redo),
             Cancel => self.cancel(),
             Confirm if self.tool == Tool::Region => self.close_polygon(),
             Confirm => self.make_limb(),
+            Delete if !self.selected_keys().is_empty() => self.remove_keys(),
             Delete => match self.tool {
                 Tool::AddLimb | Tool::Region => {}
                 Tool::Pull => self
@@ -182,6 +207,7 @@ impl Editor {
             ResetLimb if self.is_root_selected() => self.reset_root(),
             ResetLimb => self.change_limb_pose(|pose| *pose = Default::default()),
             ResetPose => {
+                self.leave_base();
                 self.change_object(|object| object.pose = Pose { wind: object.pose.wind, ..Pose::default() })
             }
             Duplicate => self.duplicate(),
@@ -192,9 +218,16 @@ impl Editor {
             DeleteParts => self.delete_parts(),
             Ground => self.ground_selected(),
             SetKey => self.set_key(),
-            RemoveKey => {
-                self.change_object(|object| Arc::make_mut(&mut object.animation).remove_key(seconds))
+            RemoveKey => self.remove_keys(),
+            CopyKeys => self.copy_keys(),
+            PasteKeys => self.paste_keys(),
+            NewClip => {
+                self.add_empty_clip();
+                self.set_key();
             }
+            AddGait(pace) => self.add_gait(pace),
+            DuplicateClip => self.duplicate_clip(),
+            DeleteClip => self.delete_clip(),
             Play => self.toggle_playing(),
         }
         self.catch_up(Default::default());
@@ -207,6 +240,13 @@ impl Editor {
     pub(super) fn use_tool(&mut self, tool: Tool) {
         self.clicks.clear();
         self.tool = tool;
+        self.keying.deselect();
+        if tool == Tool::AddLimb && self.selected_object().is_some_and(|object| object.has_own_rig()) {
+            self.tell(
+                Level::Done,
+                "A new limb would take the place of the model's own rig and clips. Esc keeps those.",
+            );
+        }
         self.parts = Default::default();
         match tool {
             Tool::AddLimb | Tool::Pull | Tool::Place | Tool::Explore => {
@@ -224,7 +264,7 @@ impl Editor {
 
     fn cancel(&mut self) {
         if self.gesture.take().is_some() {
-            self.history.cancel(&mut self.scene);
+            self.go_through_history(|history, _| history.cancel());
         } else if self.tool == Tool::Region && !self.clicks.is_empty() {
             self.clicks.clear();
         } else if self.tool != Tool::Pose {
@@ -252,7 +292,16 @@ impl Editor {
     }
 
     fn frame(&mut self, stage: &Stage) {
+        self.frame_points(&stage.outline());
+    }
+
+    pub(super) fn frame_points(&mut self, points: &[Vec3]) {
         self.pivot = None;
-        self.view.camera.frame(&stage.outline(), self.view.size.x / self.view.size.y);
+        self.view.camera.frame(points, self.view.size.x / self.view.size.y);
+    }
+
+    pub(super) fn are_in_view(&self, points: &[Vec3]) -> bool {
+        let is_seen = |place: Vec2| (place.cmpge(Vec2::ZERO) & place.cmple(self.view.size)).all();
+        points.iter().all(|&point| self.view.project(point).is_some_and(is_seen))
     }
 }

@@ -4,7 +4,7 @@ use super::{Editor, Level, Selection, Tool};
 use crate::format::pose_file::ready;
 use crate::rig::{BodyKind, Hints, LimbId, Pin, Puppet, Role};
 use crate::scene::{Object, ObjectId, Scene, Stage};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 /// What the user says was guessed wrong of a figure.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,15 +47,15 @@ impl Editor {
 
     fn take_found(&mut self, stage: Stage) {
         let found = stage.scene().objects[0].clone();
-        self.history.begin(&self.scene);
+        self.history.begin(&self.scene, self.timeline.seconds);
         let Some(object) = self.scene.object_mut(found.id).filter(|object| object.shape == found.shape)
         else {
             return;
         };
         let before = object.world_from_model();
-        let had_keys = !object.animation.keys.is_empty();
-        let Object { skeleton, pose, animation, pins, convention, .. } = found;
-        *object = Object { skeleton, pose, animation, pins, convention, ..object.clone() };
+        let lost = super::limbs::lost_with_limbs(object);
+        let Object { skeleton, pose, animation, shelf, pins, convention, .. } = found;
+        *object = Object { skeleton, pose, animation, shelf, pins, convention, ..object.clone() };
         object.stand_up();
         let has_turned = object.world_from_model() != before;
         let found = object.describe_figure();
@@ -66,9 +66,7 @@ impl Editor {
         if has_turned {
             self.frame_all();
         }
-        if had_keys {
-            self.tell(Level::Warning, "The keys went with the old limbs. Undo brings both back.");
-        }
+        lost.into_iter().for_each(|lost| self.tell(Level::Warning, lost));
         self.tell(Level::Done, format_args!("Found {found}."));
     }
 
@@ -89,6 +87,7 @@ impl Editor {
 
     pub(super) fn take_ready_pose(&mut self, name: &str) {
         self.stop_playing();
+        self.leave_base();
         let Some(rig) = self.selected_rig().cloned() else { return };
         match self.with_puppet(|object, _| ready::pose(name, object, &rig)) {
             Some(Ok(pose)) => {
@@ -107,8 +106,7 @@ impl Editor {
     }
 
     fn is_all_in_view(&self) -> bool {
-        let is_seen = |place: Vec2| (place.cmpge(Vec2::ZERO) & place.cmple(self.view.size)).all();
-        self.shown().outline().into_iter().all(|point| self.view.project(point).is_some_and(is_seen))
+        self.are_in_view(&self.shown().outline())
     }
 
     /// The hands that carry fingers, each with how far it is clenched, from 0 to 1.

@@ -1,7 +1,7 @@
 //! Opening and saving, each as a job. A failure leaves the open work as it was.
 
 use super::{Editor, Level, Tool};
-use crate::format::{self, Export, ExportOptions, generated, pose_file, project};
+use crate::format::{self, Export, ExportOptions, generated, motion, pose_file, project};
 use crate::rig::Rig;
 use crate::scene::{Camera, Format, Object, Scene, Stage};
 use crate::{Error, Result};
@@ -9,17 +9,20 @@ use std::path::{Path, PathBuf};
 
 const RECENT_FILES: usize = 10;
 
-fn name_of(path: &Path) -> impl std::fmt::Display {
+pub(super) fn name_of(path: &Path) -> impl std::fmt::Display {
     path.file_name().unwrap_or_default().display()
 }
 
-/// Loads, and welds here what the first click would otherwise wait for.
 fn load(paths: &[PathBuf]) -> Result<(Stage, Option<Camera>)> {
-    let (stage, camera) = format::open_all(paths)?;
+    format::open_all(paths).map(|(stage, camera)| (readied(stage), camera))
+}
+
+/// Welds what the first click would otherwise wait for.
+pub(super) fn readied(stage: Stage) -> Stage {
     for (_, rig) in stage.objects().filter(|(object, _)| object.takes_limbs()) {
         rig.surface();
     }
-    Ok((stage, camera))
+    stage
 }
 
 impl Editor {
@@ -79,22 +82,27 @@ impl Editor {
         );
     }
 
-    /// Takes files that were dropped on the window. They replace only an untouched built-in model.
+    /// Takes files that were dropped on the window. A model replaces only an untouched built-in one.
     pub fn take_dropped(&mut self, paths: Vec<PathBuf>) {
-        let (poses, models): (Vec<_>, _) =
+        let (poses, others): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| format::has_extension(path, &["toml"]));
-        let is_built_in =
-            self.scene.objects.iter().all(|object| object.model().is_some_and(|model| model.is_built_in()));
-        match is_built_in
-            && !self.has_unsaved_work()
-            && self.document.0.is_none()
-            && self.busy_with().is_none()
-        {
-            true => self.open(models),
-            false if models.is_empty() => {}
-            false => self.add_files(models),
+        let (motions, models): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| motion::is_bvh(path));
+        match &models[..] {
+            [] => {}
+            [path] if format::has_extension(path, &motion::EXTENSIONS) => {
+                self.load_motion_or_model(path.clone())
+            }
+            _ if self.is_untouched_sample() => self.open(models),
+            _ => self.add_files(models),
         }
         poses.into_iter().for_each(|path| self.load_pose(path));
+        motions.into_iter().for_each(|path| self.load_motion(path));
+    }
+
+    pub(super) fn is_untouched_sample(&self) -> bool {
+        let is_built_in =
+            self.scene.objects.iter().all(|object| object.model().is_some_and(|model| model.is_built_in()));
+        is_built_in && !self.has_unsaved_work() && self.document.0.is_none() && self.busy_with().is_none()
     }
 
     /// Opens a project that autosave left, as work that is not saved yet.
@@ -112,6 +120,7 @@ impl Editor {
 
     /// Saves the work as a project.
     pub fn save_project(&mut self, path: PathBuf) {
+        self.end_step();
         let (scene, camera, target) = (self.scene.clone(), self.view.camera, path.clone());
         self.write(&path, move |stage| project::save(stage, &camera, &target).map(|()| String::new()), {
             let path = path.clone();
@@ -132,12 +141,12 @@ impl Editor {
         self.write(&path, save, |_| ());
     }
 
-    /// Saves the selected object's limbs, pose and keys.
+    /// Saves the selected object's limbs, pose and clips.
     pub fn save_pose(&mut self, path: PathBuf) {
         self.save_pose_by(path, pose_file::save);
     }
 
-    /// Saves its pose and keys so that they fit any figure of its kind.
+    /// Saves its pose and clips so that they fit any figure of its kind.
     pub fn save_pose_for_any(&mut self, path: PathBuf) {
         self.save_pose_by(path, pose_file::save_for_any);
     }
@@ -156,7 +165,7 @@ impl Editor {
         self.write(&path, move |stage| save(stage).map(|()| String::new()), |_| ());
     }
 
-    /// Gives the selected object the limbs, pose and keys in a pose file.
+    /// Gives the selected object the limbs, pose and clips in a pose file.
     pub fn load_pose(&mut self, path: PathBuf) {
         // The object that it is meant for may still be loading.
         self.spawn(format!("Reading {}", name_of(&path)), || Ok(()), |editor, ()| editor.read_pose(path));
@@ -170,14 +179,18 @@ impl Editor {
             let posed = stage.scene().objects[0].clone();
             editor.notices.retain(|notice| notice.level != Level::Error);
             stage.bridge_warnings().for_each(|warning| editor.tell(Level::Warning, warning));
-            editor.history.begin(&editor.scene);
+            editor.history.begin(&editor.scene, editor.timeline.seconds);
             if let Some(object) =
                 editor.scene.object_mut(posed.id).filter(|object| object.shape == posed.shape)
             {
                 (object.skeleton, object.pose, object.animation) =
                     (posed.skeleton, posed.pose, posed.animation);
+                object.shelf = posed.shelf;
                 object.pins = posed.pins;
             }
+            // Its pose is no edit to the clip that was shown.
+            editor.history.end(&editor.scene);
+            editor.timeline.seconds = 0.0;
             editor.catch_up(stage);
         });
     }
@@ -189,6 +202,7 @@ impl Editor {
         save: impl FnOnce(&Stage) -> Result<String> + Send + 'static,
         saved: impl FnOnce(&mut Self) + Send + 'static,
     ) {
+        self.end_step();
         let (known, scene, path) = (self.stage.clone(), self.scene.clone(), path.to_owned());
         let token = self.jobs.saves.clone();
         self.spawn(
@@ -227,7 +241,7 @@ impl Editor {
     pub(super) fn start_on(&mut self, stage: Stage, camera: Option<Camera>) {
         (self.history, self.selection, self.timeline, self.gesture, self.picker) = Default::default();
         (self.scene, self.notices, self.pivot) = (stage.scene().clone(), Vec::new(), None);
-        self.parts = Default::default();
+        (self.parts, self.keying) = Default::default();
         self.document = (None, self.scene.clone());
         for warning in self.scene.warnings().chain(stage.bridge_warnings()).collect::<Vec<_>>() {
             self.tell(Level::Warning, warning);
@@ -246,7 +260,8 @@ impl Editor {
         self.prepare_picking();
     }
 
-    fn add_loaded(&mut self, stage: Stage, paths: &[PathBuf]) {
+    /// Adds what was read from `paths` to the scene.
+    pub fn add_loaded(&mut self, stage: Stage, paths: &[PathBuf]) {
         stage.scene().warnings().for_each(|warning| self.tell(Level::Warning, warning));
         paths.iter().for_each(|path| self.remember(path));
         self.add_stage(stage, false);

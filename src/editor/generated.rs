@@ -55,7 +55,7 @@ impl Editor {
         object.shape.params()?;
         // Another seed has other branches.
         if object.brings_limbs() && object.recipe().map(|recipe| recipe.seed) != seed {
-            (object.pose.limbs, object.pose.pulls, object.animation) = Default::default();
+            (object.pose.limbs, object.pose.pulls, object.animation, object.shelf) = Default::default();
         }
         self.change_object(|now| *now = object);
         Ok(())
@@ -93,7 +93,12 @@ impl Editor {
         if let (Some(recipe), Some(mesh)) = (recipe, mesh) {
             let shape = Shape::Fractal(Arc::new(Recipe { source: Some(mesh), ..recipe }));
             self.change(|scene| {
-                scene.object_mut(target).into_iter().for_each(|object| object.shape = shape.clone())
+                let Some(object) = scene.object_mut(target) else { return };
+                // A file's own rig goes with its file.
+                if object.has_own_rig() {
+                    object.replace_skeleton(Default::default());
+                }
+                object.shape = shape;
             });
         }
     }
@@ -137,7 +142,7 @@ impl Editor {
                 (Quat::from_rotation_y(3.2 * key.signed(0)) * rotation, scale * (0.95 + 0.2 * key.signed(1)));
             copy.placement.position += place - self.foot(&copy, &rig);
             if matches!(copy.shape, Shape::Plant(_)) {
-                (copy.pose.limbs, copy.pose.pulls, copy.animation) = Default::default();
+                (copy.pose.limbs, copy.pose.pulls, copy.animation, copy.shelf) = Default::default();
                 // A flared foot would stand proud of a slope.
                 copy.placement.position.y -= 0.012 * rig.bounds().size() * copy.placement.scale;
                 copy.change_recipe(|recipe| {

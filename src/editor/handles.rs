@@ -231,14 +231,16 @@ impl Editor {
         handles.list
     }
 
-    /// Whether a limb is a finger whose dots would only crowd its hand's. Zooming in or selecting it shows them.
+    /// Whether a limb is a finger or a lesser bone whose dots would only crowd the others. Zooming in or selecting it
+    /// shows them.
     fn is_too_small(&self, object: &Object, limb: LimbId, joints: &[Vec3]) -> bool {
-        let is_digit =
-            object.skeleton.limb(limb).and_then(|limb| Role::named(&limb.name)).is_some_and(Role::is_digit);
+        let skeleton = &object.skeleton;
+        let is_lesser = skeleton.is_minor(limb) && skeleton.body.is_some();
         let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        is_digit
-            && self.selection.limb != Some(limb)
-            && length < SMALLEST_FINGER * self.view.scale_at(joints[0])
+        let is_small = length < SMALLEST_FINGER * self.view.scale_at(joints[0]);
+        self.selection.limb != Some(limb)
+            && (skeleton.is_pelvis(limb)
+                || is_small && (is_lesser || skeleton.role_of(limb).is_some_and(Role::is_digit)))
     }
 
     fn joint_if_selected(&self, limb: LimbId) -> Option<Option<usize>> {

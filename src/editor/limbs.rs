@@ -2,7 +2,7 @@
 
 use super::{Command, Editor, Level};
 use crate::mesh::{Plane, Surface};
-use crate::rig::{LimbId, LimbPose, LimbSpec, Pin, Pose, RootPose, Skeleton, center_joints};
+use crate::rig::{LimbId, LimbPose, LimbSpec, Pin, RootPose, Skeleton, center_joints};
 use crate::scene::Object;
 use glam::Vec3;
 use std::collections::BTreeSet;
@@ -11,7 +11,8 @@ use std::sync::Arc;
 impl Editor {
     /// Changes the selected limb's name, joints, region or softness.
     pub fn change_limb(&mut self, change: impl FnOnce(&mut LimbSpec)) {
-        let Some(id) = self.selection.limb else { return };
+        let can_change = self.selected_object().is_some_and(|object| !object.has_own_rig());
+        let Some(id) = self.selection.limb.filter(|_| can_change) else { return };
         let twin = self.mirrored_twin();
         self.change_object(|object| change_with_twin(Arc::make_mut(&mut object.skeleton), id, twin, change));
     }
@@ -51,15 +52,22 @@ impl Editor {
         let Some(id) = self.selection.limb.take() else { return };
         self.change_object(|object| {
             Arc::make_mut(&mut object.skeleton).remove_limb(id);
-            each_pose(object, |pose| drop(pose.limbs.remove(&id)));
+            object.renumber_turns(|limb, joint| (limb != id).then_some(joint));
+            object.change_every_pose(|pose| drop(pose.limbs.remove(&id)));
+            object.retain_clips(|clip| {
+                Arc::make_mut(clip).keys.retain(|key| key.limb != Some(id));
+                true
+            });
             object.pins.retain(|pin| pin.limb != id);
         });
     }
 
     /// Puts a joint between `after` and the next one, at a share of the way.
     pub(super) fn insert_joint(&mut self, after: usize, share: f32) {
-        if self.selected_spec().is_some_and(|limb| after + 1 < limb.joints.len()) {
-            self.renumber_turns(|joint| Some(joint + usize::from(joint > after)));
+        if let Some(count) =
+            self.selected_spec().map(|limb| limb.joints.len()).filter(|&count| after + 1 < count)
+        {
+            self.renumber_joints(count + 1, |joint| Some(joint + usize::from(joint > after)));
             self.change_limb(|limb| {
                 limb.joints.insert(after + 1, limb.joints[after].lerp(limb.joints[after + 1], share));
                 limb.softness.insert(after + 1, limb.softness[after]);
@@ -74,30 +82,22 @@ impl Editor {
         if count == 2 {
             return self.delete_limb();
         }
-        let renumbered = |joint: usize| joint - usize::from(joint > gone);
-        self.renumber_turns(|joint| {
-            (joint != gone).then(|| renumbered(joint)).filter(|joint| joint + 2 < count)
-        });
+        self.renumber_joints(count - 1, |joint| (joint != gone).then(|| joint - usize::from(joint > gone)));
         self.change_limb(|limb| {
             limb.joints.remove(gone);
             limb.softness.remove(gone);
         });
     }
 
-    fn renumber_turns(&mut self, number: impl Fn(usize) -> Option<usize>) {
+    /// `count` is how many joints the limb will have. The last of those is its tip, which does not turn.
+    fn renumber_joints(&mut self, count: usize, number: impl Fn(usize) -> Option<usize>) {
         let limbs: BTreeSet<LimbId> = self.selection.limb.into_iter().chain(self.mirrored_twin()).collect();
         self.change_object(|object| {
-            each_pose(object, |pose| {
-                for &id in &limbs {
-                    let limb = pose.limb(id);
-                    let turns = limb
-                        .turns
-                        .iter()
-                        .filter_map(|(&joint, &turn)| Some((number(joint)?, turn)))
-                        .collect();
-                    pose.set_limb(id, LimbPose { turns, ..limb });
-                }
-            });
+            let turning = |limb: LimbId, joint: usize| match limbs.contains(&limb) {
+                true => number(joint).filter(|&joint| joint + 1 < count),
+                false => Some(joint),
+            };
+            object.renumber_turns(turning);
             let renumbered = |&pin: &Pin| match limbs.contains(&pin.limb) {
                 true => number(pin.joint).map(|joint| Pin { joint, ..pin }),
                 false => Some(pin),
@@ -161,7 +161,9 @@ impl Editor {
             return;
         };
         let known = skeleton.twin_of(limb, plane);
-        let Some(twin) = known.or_else(|| skeleton.mirror_limb(limb, surface, plane)) else {
+        let can_add = skeleton.own.is_none();
+        let Some(twin) = known.or_else(|| can_add.then(|| skeleton.mirror_limb(limb, surface, plane))?)
+        else {
             let text =
                 "The model has nothing like this limb on its other side. Click the other one in instead.";
             return self.tell(Level::Warning, text);
@@ -211,8 +213,10 @@ pub(super) fn change_with_twin(
     }
 }
 
-/// The present pose, and that of every key.
-fn each_pose(object: &mut Object, change: impl Fn(&mut Pose)) {
-    change(&mut object.pose);
-    Arc::make_mut(&mut object.animation).keys.iter_mut().for_each(|key| change(&mut key.pose));
+/// What to tell the user if the object's limbs are replaced.
+pub(super) fn lost_with_limbs(object: &Object) -> Option<&'static str> {
+    match object.has_own_rig() {
+        true => Some("The model's own rig went, and its clips with it. Undo brings them back."),
+        false => object.clips().next().map(|_| "The clips went with the old limbs. Undo brings both back."),
+    }
 }

@@ -4,6 +4,7 @@
 //! poses changed, and otherwise when another thread has bound or grown what it needs.
 
 mod chain;
+mod clips;
 mod command;
 mod drag;
 mod explore;
@@ -13,6 +14,7 @@ mod generated;
 mod handles;
 mod history;
 mod jobs;
+mod keying;
 mod limbs;
 mod objects;
 mod overlay;
@@ -24,9 +26,11 @@ mod region;
 mod timeline;
 mod tool;
 
+pub use clips::Offer;
 pub use command::Command;
 pub use figure::Correction;
 pub use handles::{Figure, Ink};
+pub use keying::KeyPlace;
 pub use overlay::Mark;
 pub use parts::ListedPart;
 pub use pointer::{Button, Keys};
@@ -57,6 +61,8 @@ pub struct Editor {
     pub rules: Rules,
     /// Whether a change to a joint is made to its mirror image too, in a symmetric figure.
     pub mirrors_edits: bool,
+    /// Whether new keys hold single limbs, and not the whole figure.
+    pub keys_single_limbs: bool,
     /// Whether everything is shown at rest for now.
     pub comparing: bool,
     /// What the user has yet to read, oldest first.
@@ -65,6 +71,8 @@ pub struct Editor {
     pub recent: Vec<PathBuf>,
     /// The entries of a Fractint file, for the user to choose from.
     pub entries: Vec<crate::fractal::fractint::Entry>,
+    /// The clips of a file, likewise.
+    pub offer: Option<Offer>,
     scene: Scene,
     stage: Stage,
     history: history::History,
@@ -76,6 +84,7 @@ pub struct Editor {
     corrections: figure::Corrections,
     tool: Tool,
     timeline: Timeline,
+    keying: keying::Keying,
     pivot: Option<Vec3>,
     pointer: Option<Vec2>,
     gesture: Option<pointer::Gesture>,
@@ -127,10 +136,12 @@ impl Editor {
             snap: false,
             rules: Rules::default(),
             mirrors_edits: true,
+            keys_single_limbs: false,
             comparing: false,
             notices: Vec::new(),
             recent: Vec::new(),
             entries: Vec::new(),
+            offer: None,
             scene: Scene::default(),
             stage: Stage::default(),
             history: Default::default(),
@@ -140,6 +151,7 @@ impl Editor {
             corrections: Default::default(),
             tool: Tool::Pose,
             timeline: Timeline::default(),
+            keying: Default::default(),
             pivot: None,
             pointer: None,
             gesture: None,
@@ -197,13 +209,14 @@ impl Editor {
     /// Selects something by name rather than by a click.
     pub fn select(&mut self, selection: Selection) {
         self.clicks.clear();
+        self.keying.deselect();
         self.selection = selection;
         self.parts = Default::default();
     }
 
     /// Changes the scene. All changes up to the next [`Self::end_step`] are undone together.
     pub fn change(&mut self, change: impl FnOnce(&mut Scene)) {
-        self.history.begin(&self.scene);
+        self.history.begin(&self.scene, self.timeline.seconds);
         change(&mut self.scene);
         self.catch_up(Stage::default());
     }
@@ -218,13 +231,28 @@ impl Editor {
     /// Closes the undo step, unless a drag is still adding to it. If nothing changed, there is no step.
     pub fn end_step(&mut self) {
         if !self.is_dragging() {
+            self.record_edits();
+            self.end_key_drag();
             self.history.end(&self.scene);
+        }
+    }
+
+    /// Goes to a state that the history gives, with the play head where it was then.
+    fn go_through_history(
+        &mut self,
+        step: fn(&mut history::History, history::State) -> Option<history::State>,
+    ) {
+        let now = history::State { scene: self.scene.clone(), seconds: self.timeline.seconds };
+        if let Some(history::State { scene, seconds }) = step(&mut self.history, now) {
+            self.scene = scene;
+            self.timeline.seconds = seconds;
+            self.keying.deselect();
         }
     }
 
     /// Whether closing would drop work.
     pub fn has_unsaved_work(&self) -> bool {
-        self.scene != self.document.1 && !self.scene.objects.is_empty()
+        !self.scene.is_same_work(&self.document.1) && !self.scene.objects.is_empty()
     }
 
     /// Adds a notice, unless the same one is waiting.

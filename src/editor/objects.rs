@@ -71,7 +71,7 @@ impl Editor {
             let to = self.free_place(seen.unwrap_or(here.center()), room).unwrap_or(beside);
             objects.iter_mut().for_each(|object| object.placement.position += to - self.foot(first, rig));
         }
-        self.history.begin(&self.scene);
+        self.history.begin(&self.scene, self.timeline.seconds);
         for object in objects {
             self.selection = Selection { object: self.scene.add(object), limb: None, joint: None };
         }

@@ -1,9 +1,8 @@
-//! Playing, scrubbing and keying.
+//! Playing and scrubbing. Neither is an edit, so neither is an undo step.
 
 use super::Editor;
 use crate::rig::{Pose, Wind};
 use crate::scene::{Animation, Object};
-use std::sync::Arc;
 
 /// Where the play head is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -46,23 +45,21 @@ impl Editor {
             self.timeline.seconds = if loops { now % end } else { now.min(end) };
             if !loops && now >= end {
                 self.stop_playing();
-                self.end_step();
             }
         }
     }
 
-    /// Moves the play head, and poses every keyed object as it is then.
+    /// Moves the play head, and poses every object that shows a clip as it is then.
     pub fn scrub(&mut self, seconds: f32) {
+        self.end_step();
         let seconds = seconds.clamp(0.0, Animation::LONGEST);
         self.timeline = Timeline { seconds, playing: false, ..self.timeline };
-        self.change(|scene| {
-            for object in &mut scene.objects {
-                object.pose = Pose { wind: object.pose.wind, ..object.pose_at(seconds) };
-            }
-        });
+        self.keying.deselect();
+        self.scene.objects.iter_mut().for_each(|object| object.go_to(seconds));
+        self.catch_up(Default::default());
     }
 
-    /// When the last key or loop ends, in seconds.
+    /// When the clips that are shown end, in seconds.
     pub fn keys_duration(&self) -> f32 {
         self.scene.objects.iter().map(|object| object.animation.duration()).fold(0.0, f32::max)
     }
@@ -77,20 +74,17 @@ impl Editor {
         if self.timeline.playing {
             return self.stop_playing();
         }
+        if self.keys_duration() == 0.0 {
+            return self.play_clip(self.clip_to_start_with());
+        }
         let seconds = if self.timeline.seconds < self.keys_duration() { self.timeline.seconds } else { 0.0 };
         self.timeline = Timeline { seconds, playing: true, ..self.timeline };
     }
 
-    /// Stores the pose here. After a new last key the play head goes on a second, ready for the next.
-    pub(super) fn set_key(&mut self) {
-        self.stop_playing();
-        let (seconds, mut is_new_end) = (self.timeline.seconds, false);
-        self.change_object(|object| {
-            is_new_end = object.animation.keys.last().is_none_or(|last| last.seconds < seconds);
-            let animation = Arc::make_mut(&mut object.animation);
-            animation.looped |= animation.keys.is_empty();
-            animation.set_key(seconds, &object.pose);
-        });
-        self.timeline.seconds = (seconds + f32::from(is_new_end)).min(Animation::LONGEST);
+    /// Of the selected object's clips that move, its idling or else the first. A list often starts with an attack.
+    pub(super) fn clip_to_start_with(&self) -> Option<usize> {
+        let moving = self.selected_object()?.clips().enumerate().filter(|(_, clip)| clip.duration() > 0.0);
+        let idling = moving.clone().filter(|(_, clip)| clip.name.to_lowercase().contains("idle"));
+        Some(idling.min_by_key(|(_, clip)| clip.name.len()).or(moving.clone().next())?.0)
     }
 }

@@ -74,6 +74,10 @@ impl Editor {
         let has_limb = self.selected_limb().is_some();
         match self.tool {
             _ if self.is_dragging() => "Hold Ctrl for steps of 15°. Esc cancels.",
+            _ if self.timeline.playing => "Space stops the clip. Drag along the timeline to scrub.",
+            _ if !self.selected_keys().is_empty() => {
+                "Drag a key to move it, or with Alt to copy it. Ctrl+click selects more, and Delete removes them."
+            }
             Tool::AddLimb => match self.clicks.len() {
                 0 => "Click where the limb leaves the body. A drag still orbits.",
                 1 => "Click the limb's tip, or each of its joints on the way there.",
@@ -95,6 +99,12 @@ impl Editor {
                 "Press Find limbs. Or press J, click a limb's root and its tip, then press Enter."
             }
             _ if !has_limb && object.brings_limbs() => "Click a branch to get its handles. Drag to orbit.",
+            Tool::Pose if object.animation.base.is_some() => {
+                "Drag a dot to change the clip: that sets a key, which adds to the motion. Space plays."
+            }
+            Tool::Pose if object.shown_clip().is_some() => {
+                "Go to a moment and drag a dot: that sets a key there. Space plays."
+            }
             Tool::Pose if self.is_root_selected() => {
                 "Drag the diamond to move the pelvis, or a ring to turn it. Untick Plant feet to take the feet along."
             }

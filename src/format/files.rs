@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 /// The largest model, texture or project that is read.
 pub const MAX_FILE_BYTES: u64 = 8 << 30;
 /// The largest pose file or grammar that is read.
-const MAX_TEXT_BYTES: u64 = 16 << 20;
+pub const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;

@@ -96,7 +96,7 @@ pub fn portable(source: &Source) -> Result<(Cow<'_, [u8]>, Source)> {
         Format::Obj => obj::relink(source, relinker)?,
         Format::Ply => ply::relink(source, relinker)?,
         Format::Glb | Format::Gltf => gltf::relink(source, relinker)?,
-        Format::Stl | Format::ThreeMf => (&source.bytes[..]).into(),
+        Format::Stl | Format::ThreeMf | Format::Fbx => (&source.bytes[..]).into(),
     };
     let marks = source.paths().map(|path| Source::mark_of(path));
     let rest = Source {

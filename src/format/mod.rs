@@ -2,13 +2,16 @@
 
 mod archive;
 mod baker;
+mod bvh;
 mod companions;
 mod export;
+mod fbx;
 mod files;
 pub mod generated;
 mod gltf;
 mod limits;
 mod links;
+pub mod motion;
 mod obj;
 pub mod picture;
 mod ply;
@@ -29,6 +32,8 @@ pub(crate) use text::{listed, plain_name};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::{Bounds, Mesh};
+use crate::motion::OwnRig;
+use crate::motion::own::RigParts;
 use crate::rig::Rig;
 use crate::scene::{Body, Camera, Extra, Format, Model, Object, Source, Stage};
 use companions::Companions;
@@ -37,6 +42,9 @@ use limits::check_count;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const ONLY_A_MOTION: &str =
+    "this is a motion and has no model; open a model, and put this on it with --motion";
 
 /// What a format's reader finds in a file.
 #[derive(Default)]
@@ -48,6 +56,7 @@ struct Contents {
     clips: usize,
     extras: BTreeSet<Extra>,
     bodies: Vec<Body>,
+    rig_parts: Option<RigParts>,
 }
 
 /// Opens a model, a grammar, a Fractint file's first entry, or a project with its camera.
@@ -105,14 +114,17 @@ fn built_in(name: &str, ply: &[u8]) -> Result<Stage> {
     Stage::of(Model { name: name.into(), ..parse(ply.to_vec(), Format::Ply, Path::new(""))? })
 }
 
-/// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, with the materials and textures that it names.
+/// Reads an OBJ, STL, PLY, glTF, GLB, FBX or 3MF file, with the materials and textures that it names.
 pub fn load(path: impl AsRef<Path>) -> Result<Model> {
     let path = path.as_ref();
     let read = || {
         let bytes = files::read(path)?;
+        if motion::is_bvh(path) {
+            bail!("{ONLY_A_MOTION}");
+        }
         let Some(format) = Format::of(path) else {
             bail!(
-                "withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf, 3mf and withy"
+                "withy cannot tell what this is from its extension; it opens obj, stl, ply, glb, gltf, fbx, 3mf and withy"
             );
         };
         parse(bytes, format, path)
@@ -122,20 +134,34 @@ pub fn load(path: impl AsRef<Path>) -> Result<Model> {
 
 /// Reads a model that is already in memory. Files that it names are looked for beside `path`.
 pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
+    let mut companions = Companions::beside(path);
+    let bytes = source_bytes(bytes, format, &mut companions)?;
+    model_of(bytes, format, companions)
+}
+
+/// What a [`Source`] keeps of a file.
+fn source_bytes(bytes: Vec<u8>, format: Format, companions: &mut Companions) -> Result<Vec<u8>> {
     if bytes.is_empty() {
         bail!("the file is empty");
     }
     if bytes.starts_with(b"version https://git-lfs") {
         bail!("this is a Git LFS pointer and not the model; `git lfs pull` fetches the model");
     }
-    let mut companions = Companions::beside(path);
-    let Contents { mesh, origin, bones, clips, extras, bodies } = match format {
+    if format == Format::Fbx { fbx::to_glb(&bytes, companions) } else { Ok(bytes) }
+}
+
+fn model_of(bytes: Vec<u8>, format: Format, mut companions: Companions) -> Result<Model> {
+    let path = &companions.model().to_owned();
+    let Contents { mesh, origin, bones, clips, extras, bodies, rig_parts } = match format {
         Format::Obj => obj::read(&bytes, &mut companions),
         Format::Stl => stl::read(&bytes),
         Format::Ply => ply::read(&bytes, &mut companions),
-        Format::Glb | Format::Gltf => gltf::read(&bytes, &mut companions),
+        Format::Glb | Format::Gltf | Format::Fbx => gltf::read(&bytes, &mut companions),
         Format::ThreeMf => threemf::read(&bytes, &mut companions),
     }?;
+    if mesh.triangles.is_empty() && clips > 0 {
+        bail!("{ONLY_A_MOTION}");
+    }
     if mesh.triangles.is_empty() {
         bail!("it holds no faces ({} vertices); withy needs a surface", mesh.positions.len());
     }
@@ -148,7 +174,13 @@ pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
             "{name:?} is so far from the other parts that it loses detail; a file of its own keeps that"
         ));
     }
+    let own = rig_parts.map(|parts| OwnRig::new(parts, &rig.mesh, None)).transpose();
+    let own = own.unwrap_or_else(|error| {
+        companions.warn(gltf::unusable_rig(&error));
+        None
+    });
     Ok(Model {
+        own: own.map(Arc::new),
         name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         rig: Arc::new(rig),
         convention: format.convention(),

@@ -140,7 +140,7 @@ impl Deformed {
     /// Returns the bytes that it uploaded.
     pub fn set_pose(&mut self, gpu: &Gpu, kernels: &mut Kernels, pose: &Pose) -> Result<usize> {
         let (mut uploaded, mut passes) = (0, Vec::new());
-        let change = self.pulls.follow(&self.rig, &pose.pulls);
+        let change = self.pulls.follow(&self.rig, pose);
         if change == PullChange::Everything {
             uploaded += self.upload_pulls(gpu)?;
         }

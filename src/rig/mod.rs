@@ -13,14 +13,17 @@ mod skin;
 mod solve;
 
 pub use armature::{
-    Area, Armature, Body, BodyKind, Bone, CenterLine, Edit, Joint, Limb, LimbId, LimbPose, LimbSpec, Pose,
-    Region, RegionStart, Role, RootPose, Share, Side, Skeleton, Stroke, Wind,
+    Area, Armature, Body, BodyKind, Bone, CenterLine, Edit, Joint, Limb, LimbId, LimbPose, LimbSpec, Offset,
+    OwnBones, OwnLimb, Pose, Region, RegionStart, Role, RootPose, Share, Side, Skeleton, Stroke, Wind,
 };
+pub(crate) use armature::{MAX_JOINTS, MAX_LIMBS, the_short_way};
+pub(crate) use bind::Given;
 pub use bind::{Branch, Flaw, FlawKind, Place, Weight};
-pub use deform::{Deformer, Grabbed, PosedBones, Pull, PullChange, Pulls, Stale};
+pub use deform::{Deformer, Grabbed, Morph, MorphChange, PosedBones, Pull, PullChange, Pulls, Stale};
 pub use find::{Hints, center_joints, find_limbs, trace_limb};
 pub use potential::potential;
 pub use skin::{Blend, Influence, Skin};
+pub(crate) use solve::rotation_between;
 pub use solve::{Grasp, Hinge, Pin, Puppet, Rules, Tug};
 
 /// The name under which [`PosedBones`] was released.
@@ -45,6 +48,8 @@ pub struct Rig {
     pub flaws: Vec<Flaw>,
     /// The points that the user marked as rigid.
     pub rigid: Vec<u32>,
+    /// The shapes that its file blends into it.
+    pub morphs: Arc<[Morph]>,
     /// The mesh with the parts that are left out of `mesh`.
     whole: Arc<Mesh>,
     armature: Armature,
@@ -79,6 +84,7 @@ impl Rig {
             skin: Skin::default(),
             flaws: Vec::new(),
             rigid: Vec::new(),
+            morphs: Arc::default(),
             armature: Armature::default(),
             batches: Default::default(),
             surface: Arc::default(),
@@ -109,6 +115,7 @@ impl Rig {
             skin: self.skin.clone(),
             flaws: self.flaws.clone(),
             rigid: self.rigid.clone(),
+            morphs: self.morphs.clone(),
             armature: self.armature.clone(),
             batches: deform::Batches::new(self.skin.lists.len()),
             ..bare

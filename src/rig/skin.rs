@@ -131,6 +131,15 @@ impl Influence {
         Share { bone: self.bone(), weight: self.weight(), arc: self.arc }
     }
 
+    /// In a linear skin, how far from the vertex its bone takes it to be. A file that rests in another pose than
+    /// it was bound in has each bone put a vertex somewhere else, and the mesh is the mean of those.
+    ///
+    /// It is stored as the weight's gradient, which such a skin lacks: its normals turn with its matrices alone.
+    #[inline]
+    pub fn displacement(&self) -> Vec3A {
+        self.weight_gradient()
+    }
+
     /// How its weight changes over the surface.
     #[inline]
     pub fn weight_gradient(&self) -> Vec3A {

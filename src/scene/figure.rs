@@ -1,6 +1,6 @@
 //! An object as a whole figure: finding its limbs, and handing it to the solver.
 
-use super::{Animation, Axis, Object};
+use super::{Axis, Object};
 use crate::Result;
 use crate::error::bail;
 use crate::mesh::Plane;
@@ -42,15 +42,22 @@ impl Object {
         {
             self.convention.up = axis;
         }
-        self.skeleton = Arc::new(Skeleton { rigid: self.skeleton.rigid.clone(), ..skeleton });
-        let only_pulls =
-            |pose: &mut Pose| *pose = Pose { pulls: std::mem::take(&mut pose.pulls), ..Pose::default() };
-        only_pulls(&mut self.pose);
-        let Animation { keys, .. } = Arc::make_mut(&mut self.animation);
-        keys.iter_mut().for_each(|key| only_pulls(&mut key.pose));
-        keys.retain(|key| !key.pose.is_rest());
-        self.pins.clear();
+        self.replace_skeleton(Skeleton { rigid: self.skeleton.rigid.clone(), ..skeleton });
         Ok(())
+    }
+
+    /// Gives it other limbs. Of its poses and clips only the pulls stay, as those need none.
+    pub fn replace_skeleton(&mut self, skeleton: Skeleton) {
+        self.skeleton = Arc::new(skeleton);
+        self.retain_clips(|clip| clip.base.is_none());
+        self.change_every_pose(|pose| {
+            *pose = Pose { pulls: std::mem::take(&mut pose.pulls), ..Pose::default() }
+        });
+        self.retain_clips(|clip| {
+            Arc::make_mut(clip).keys.retain(|key| !key.pose.is_rest());
+            !clip.keys.is_empty()
+        });
+        self.pins.clear();
     }
 
     /// Turns its placement so that its figure stands upright, if it does not.
@@ -65,10 +72,11 @@ impl Object {
 
     /// What was found in it, in words: "a person, with 6 limbs and 10 fingers".
     pub fn describe_figure(&self) -> String {
-        let limbs = &self.skeleton.limbs;
-        let digits = limbs.iter().filter(|limb| Role::named(&limb.name).is_some_and(Role::is_digit)).count();
+        let skeleton = &self.skeleton;
+        let limbs = || skeleton.limbs.iter().filter(|limb| !skeleton.is_minor(limb.id));
+        let digits = limbs().filter(|limb| skeleton.role_of(limb.id).is_some_and(Role::is_digit)).count();
         let noun = self.skeleton.body.map_or("a figure", |body| body.kind.noun());
-        match (limbs.len() - digits, digits) {
+        match (limbs().count() - digits, digits) {
             (others, 0) => format!("{noun}, with {others} limbs"),
             (1, _) => format!("{noun}, with {digits} fingers"),
             (others, _) => format!("{noun}, with {others} limbs and {digits} fingers"),

@@ -3,16 +3,17 @@
 //! A [`Scene`] is small and cheap to copy, so undo is a copy. A [`Stage`] adds what is derived from
 //! it and is large: the rigs. The world is Y-up and measured in metres.
 
-mod animation;
 mod camera;
+mod clips;
 mod convention;
 mod figure;
 mod model;
 mod object;
 mod stage;
 
-pub use animation::{Animation, Key};
+pub use crate::motion::{Animation, Key};
 pub use camera::{Camera, View};
+pub use clips::Shelf;
 pub use convention::{Axis, Convention, Length};
 pub use model::{Body, Companion, Extra, Format, Model, Source};
 pub(crate) use object::FLOOR;
@@ -49,6 +50,12 @@ impl Scene {
     /// The object with this id, to change.
     pub fn object_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
         self.objects.iter_mut().find(|object| object.id == id)
+    }
+
+    /// Whether it differs from `other` at most in which clips are shown, and at which moment.
+    pub fn is_same_work(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Object, &Object)| a == b || a.showing(None) == b.showing(None);
+        self.objects.len() == other.objects.len() && self.objects.iter().zip(&other.objects).all(is_same)
     }
 
     /// What was amiss in its models' files and its plants' grammars.

@@ -2,6 +2,7 @@
 
 use super::{Axis, Convention};
 use crate::mesh::Mesh;
+use crate::motion::OwnRig;
 use crate::rig::Rig;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,8 @@ pub struct Model {
     pub name: String,
     /// The mesh, with no limbs. [`Rig::bind`] gives it some.
     pub rig: Arc<Rig>,
+    /// The bones, weights, morph targets and clips that its file has.
+    pub own: Option<Arc<OwnRig>>,
     /// What its format takes its coordinates to mean.
     pub convention: Convention,
     /// Taken off the file's coordinates, so that a scan in map coordinates keeps its detail in
@@ -46,7 +49,7 @@ pub struct Source {
     pub path: PathBuf,
     /// What kind it is.
     pub format: Format,
-    /// Its contents.
+    /// Its contents. Those of an FBX are the GLB that was made of it.
     #[serde(skip)]
     pub bytes: Vec<u8>,
     /// The files that it refers to.
@@ -149,27 +152,35 @@ pub enum Format {
     Gltf,
     /// The 3D Manufacturing Format.
     ThreeMf,
+    /// Autodesk FBX, binary or text. It is only read.
+    Fbx,
 }
 
 impl Format {
-    /// Every format.
+    /// Every format that is written.
     pub const ALL: [Self; 6] = [Self::Obj, Self::Stl, Self::Ply, Self::Glb, Self::Gltf, Self::ThreeMf];
 
     /// The format that a path's extension names.
     pub fn of(path: &Path) -> Option<Self> {
         Self::ALL
             .into_iter()
+            .chain([Self::Fbx])
             .find(|format| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(format.extension())))
     }
 
     /// Its extension, in lower case.
     pub fn extension(self) -> &'static str {
-        ["obj", "stl", "ply", "glb", "gltf", "3mf"][self as usize]
+        ["obj", "stl", "ply", "glb", "gltf", "3mf", "fbx"][self as usize]
     }
 
     /// Whether it is one of the two forms of glTF.
     pub fn is_gltf(self) -> bool {
         matches!(self, Self::Glb | Self::Gltf)
+    }
+
+    /// Whether a [`Source`] of this format holds a glTF.
+    pub fn is_kept_as_gltf(self) -> bool {
+        self.is_gltf() || self == Self::Fbx
     }
 
     /// Whether it is meant for a printer.
@@ -179,14 +190,14 @@ impl Format {
 
     /// Whether its specification says how long its unit is.
     pub fn states_unit(self) -> bool {
-        self.is_gltf() || self == Self::ThreeMf
+        self.is_kept_as_gltf() || self == Self::ThreeMf
     }
 
     /// What its coordinates mean, by its specification or by custom.
     pub fn convention(self) -> Convention {
         match self {
             Self::Stl | Self::ThreeMf => Convention { up: Axis::Z, metres_per_unit: 0.001 },
-            Self::Obj | Self::Ply | Self::Glb | Self::Gltf => Convention::WORLD,
+            Self::Obj | Self::Ply | Self::Glb | Self::Gltf | Self::Fbx => Convention::WORLD,
         }
     }
 }

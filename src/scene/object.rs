@@ -1,6 +1,6 @@
 //! One object: where its mesh comes from, where it stands, and how.
 
-use super::{Animation, Convention, Model, ObjectId};
+use super::{Animation, Convention, Model, ObjectId, Shelf};
 use crate::fractal::{self, Emitter, Family};
 use crate::mesh::Bounds;
 use crate::plant::Grammar;
@@ -36,14 +36,16 @@ pub struct Object {
     pub omitted: Arc<Omitted>,
     /// Where it stands in the world.
     pub placement: Placement,
-    /// The limbs that the user made. A plant brings its own instead.
+    /// The limbs that the user made, or else its file's own bones. A plant brings its own instead.
     pub skeleton: Arc<Skeleton>,
     /// How it stands now.
     pub pose: Pose,
     /// The joints that stay where they are while others are dragged.
     pub pins: BTreeSet<Pin>,
-    /// Its stored poses.
+    /// The clip that it shows. A blank one is none.
     pub animation: Arc<Animation>,
+    /// Its other clips; see [`Self::clips`].
+    pub shelf: Shelf,
 }
 
 /// The names of the parts that an object goes without.
@@ -135,7 +137,13 @@ impl Placement {
 
 impl From<Model> for Object {
     fn from(model: Model) -> Self {
-        Self::new(model.name.clone(), model.convention, Shape::Model(Arc::new(model)))
+        let own = model.own.clone();
+        let mut object = Self::new(model.name.clone(), model.convention, Shape::Model(Arc::new(model)));
+        if let Some(own) = own {
+            object.skeleton = own.skeleton().clone();
+            object.shelf.clips = Arc::new(own.clips().map(Arc::new).collect());
+        }
+        object
     }
 }
 
@@ -155,6 +163,7 @@ impl Object {
             pose: Pose::default(),
             pins: BTreeSet::new(),
             animation: Arc::default(),
+            shelf: Shelf::default(),
         }
     }
 
@@ -218,6 +227,16 @@ impl Object {
         !self.brings_limbs()
             && !self.is_explorable()
             && !matches!(self.fractal(), Some((Family::Iterated | Family::Particles, _)))
+    }
+
+    /// Whether its limbs are the bones of its file.
+    pub fn has_own_rig(&self) -> bool {
+        self.skeleton.own.is_some()
+    }
+
+    /// Its file's rig, as long as that is the one that it has.
+    pub fn own_rig(&self) -> Option<&crate::motion::OwnRig> {
+        self.model()?.own.as_deref().filter(|_| self.has_own_rig())
     }
 
     /// Whether other objects stand on it.
@@ -317,6 +336,10 @@ impl Object {
     /// Its pose at a moment.
     pub fn pose_at(&self, seconds: f32) -> Pose {
         let mut pose = self.animation.sample(seconds).unwrap_or_else(|| self.pose.clone());
+        if self.animation.base.is_some() {
+            // Pulls are the shape that the motion is played on.
+            pose.pulls = self.pose.pulls.clone();
+        }
         pose.wind = self.pose.wind;
         pose.wind.seconds = if pose.wind.strength > 0.0 { seconds } else { 0.0 };
         pose

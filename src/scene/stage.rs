@@ -212,7 +212,9 @@ impl Stage {
             (Shape::Plant(recipe), None) => plant::grow(recipe)?.rig,
             (Shape::Fractal(recipe), None) => fractal::build(recipe)?,
         };
-        if is_bound(object) {
+        if let Some(own) = object.own_rig() {
+            rig = own.bind(&rig, &object.skeleton)?;
+        } else if is_bound(object) {
             rig = rig.without(|name| object.omitted.deleted.contains(name));
             // Deleting all that a limb moves is no mistake, so it is not refused.
             rig = match rig.leaves_out_parts() {
@@ -224,9 +226,8 @@ impl Stage {
     }
 
     fn rig_for(&self, object: &Object) -> Option<Arc<Rig>> {
-        if let Some(model) =
-            object.model().filter(|_| object.skeleton.limbs.is_empty() && object.omitted.is_empty())
-        {
+        let is_bare = object.skeleton.limbs.is_empty() && !object.has_own_rig();
+        if let Some(model) = object.model().filter(|_| is_bare && object.omitted.is_empty()) {
             return Some(model.rig.clone());
         }
         let found =
@@ -236,7 +237,7 @@ impl Stage {
 }
 
 fn is_bound(object: &Object) -> bool {
-    object.takes_limbs() && !object.skeleton.limbs.is_empty()
+    object.takes_limbs() && !object.skeleton.limbs.is_empty() && !object.has_own_rig()
 }
 
 /// Whether one rig's bones and skin serve both.

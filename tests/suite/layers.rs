@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-const ORDER: [&str; 16] = [
-    "error", "progress", "random", "gpu", "mesh", "rig", "recipe", "plant", "fractal", "scene", "format",
-    "render", "editor", "app", "cli", "main",
+const ORDER: [&str; 17] = [
+    "error", "progress", "random", "gpu", "mesh", "rig", "motion", "recipe", "plant", "fractal", "scene",
+    "format", "render", "editor", "app", "cli", "main",
 ];
 
 fn code_of(path: &Path) -> String {

@@ -68,7 +68,7 @@ impl Feature {
             ),
             Format::Ply => matches!(self, Colors | Textures | Uvs),
             Format::ThreeMf => matches!(self, Colors | ManyTints | ColorsUnderTexture | PartNames),
-            Format::Stl => false,
+            Format::Stl | Format::Fbx => false,
         }
     }
 

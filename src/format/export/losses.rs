@@ -4,8 +4,10 @@ use super::Export;
 use super::features::{Feature, features};
 use crate::format::baker::Baker;
 use crate::format::text::listed;
-use crate::scene::{Extra, Format, Model, Object};
+use crate::rig::{LimbId, LimbPose};
+use crate::scene::{Animation, Extra, Format, Key, Model, Object};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// Hardly any print is smaller, in millimetres along its longest side.
 const SMALLEST_PRINT: f32 = 3.0;
@@ -60,15 +62,28 @@ impl Export<'_> {
         let is_flat = !self.format.is_gltf() || self.options.bake;
         let mut losses = BTreeSet::new();
         for (object, rig) in self.stage.visible() {
-            let keys = &object.animation.keys;
-            let varies_pulls = keys.iter().any(|key| key.pose.pulls != object.pose.pulls);
+            let keys = || object.clips().filter(|clip| clip.base.is_none()).flat_map(|clip| &clip.keys);
+            let holds_pulls = |key: &&Key| key.limb.is_none_or(|limb| limb == LimbId::ROOT);
+            let varies_pulls = keys().filter(holds_pulls).any(|key| key.pose.pulls != object.pose.pulls);
+            let is_made = |clip: &Arc<Animation>| {
+                clip.duration() > 0.0 && (clip.own().is_none() || !clip.keys.is_empty())
+            };
+            let has_made_clips = object.clips().any(is_made);
             if object.has_particles() {
                 losses.insert("moving particles are left out; a GIF or a project keeps them");
-            } else if is_flat && object.duration() > 0.0 {
-                losses.insert("keys and wind are left out; a GLB with a skin keeps them");
-            } else if !is_flat && (varies_pulls || rig.limbs.is_empty() && object.animation.duration() > 0.0)
+            } else if is_flat && (has_made_clips || object.moves_by_itself()) {
+                losses.insert("clips and wind are left out; a GLB with a skin keeps them");
+            } else if !is_flat
+                && (varies_pulls || rig.limbs.is_empty() && !object.has_own_rig() && has_made_clips)
             {
                 losses.insert("a skin cannot vary pulls from key to key, so they stay as they are now");
+            }
+            let poses = object.clips().flat_map(|clip| &clip.keys).map(|key| &key.pose).chain([&object.pose]);
+            let curves = poses.flat_map(|pose| pose.limbs.values()).any(LimbPose::is_curved);
+            if curves && self.format.is_gltf() && self.keeps_sources_rig(object, rig) {
+                losses.insert(
+                    "the model's own bones stay straight, so they follow a bend or a twist only roughly",
+                );
             }
         }
         losses.into_iter().map(String::from).collect()
@@ -104,13 +119,17 @@ impl Export<'_> {
 
     /// Which of the sources' own skins, clips and morph targets the file will not have.
     pub(super) fn lost_rig(&self) -> Vec<&'static str> {
-        let changed = self.stage.visible().filter(|(object, rig)| !self.leaves_untouched(object, rig));
-        let models: Vec<&Model> = changed.filter_map(|(object, _)| object.model()).collect();
-        let any = |has: fn(&Model) -> bool| models.iter().any(|model| has(model));
+        let changed = || self.stage.visible().filter(|(object, rig)| !self.keeps_sources_rig(object, rig));
+        // Beside other objects, its bones and clips are written anew.
+        let is_written_anew =
+            |object: &Object| object.has_own_rig() && self.format.is_gltf() && !self.options.bake;
+        let any = |has: &dyn Fn(&Object, &Model) -> bool| {
+            changed().any(|(object, _)| object.model().is_some_and(|model| has(object, model)))
+        };
         let kinds = [
-            ("skin", any(|model| model.source.bones > 0)),
-            ("animation clips", any(|model| model.source.clips > 0)),
-            ("morph targets", any(|model| model.source.extras.contains(&Extra::MorphTargets))),
+            ("skin", any(&|object, model| model.source.bones > 0 && !is_written_anew(object))),
+            ("animation clips", any(&|object, model| model.source.clips > 0 && !is_written_anew(object))),
+            ("morph targets", any(&|_, model| model.source.extras.contains(&Extra::MorphTargets))),
         ];
         kinds.into_iter().filter_map(|(words, is_lost)| is_lost.then_some(words)).collect()
     }

@@ -95,6 +95,9 @@ impl<'a> Export<'a> {
         let Some((first, _)) = stage.visible().next() else {
             bail!("there is nothing to save: no object is visible")
         };
+        if format == Format::Fbx {
+            bail!("withy reads FBX and does not write it; a GLB holds the same, and engines take that");
+        }
         let Space { convention, scale } = Space::of(stage, first, format);
         let mut export = Self {
             stage,
@@ -190,8 +193,8 @@ impl<'a> Export<'a> {
         let (object, rig) = visible.next()?;
         let model = object.model().filter(|_| visible.next().is_none())?;
         let can_be_changed = match self.format {
-            Format::Glb | Format::Gltf => model.source.format.is_gltf(),
-            Format::ThreeMf => false,
+            Format::Glb | Format::Gltf => model.source.format.is_kept_as_gltf(),
+            Format::ThreeMf | Format::Fbx => false,
             Format::Obj | Format::Ply | Format::Stl => {
                 model.source.format == self.format && !rig.leaves_out_parts()
             }
@@ -199,12 +202,10 @@ impl<'a> Export<'a> {
         can_be_changed.then_some(model)
     }
 
-    /// Whether a source's vertices can go out as they came in.
-    pub(super) fn leaves_untouched(&self, object: &Object, rig: &Rig) -> bool {
-        rig.limbs.is_empty()
-            && object.pose.pulls.is_empty()
-            && !self.options.bake
-            && self.sole_source().is_some()
+    /// Whether a source goes out with the skins, morph targets and clips that it came with, if any.
+    pub(super) fn keeps_sources_rig(&self, object: &Object, rig: &Rig) -> bool {
+        let has_no_other = object.has_own_rig() || rig.limbs.is_empty() && object.pose.pulls.is_empty();
+        has_no_other && !self.options.bake && self.sole_source().is_some()
     }
 
     pub(super) fn placing(&self, object: &Object) -> Placing {

@@ -1,43 +1,20 @@
-//! A skin's bones as glTF nodes, and an object's keys and wind as their animation.
+//! A skin's bones as glTF nodes, and an object's clips and wind as their animations.
 
 use super::accessor::F32;
 use super::bones::{FileBone, FileBones};
-use super::document::{Document, append};
+use super::channels::{Baked, Clips, each_playing, set_transform};
+use super::document::Document;
+use crate::motion::own::{Local, Property};
 use crate::rig::{Pose, PosedBones, Rig};
 use crate::scene::Object;
-use bytemuck::Pod;
-use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
-use rayon::prelude::*;
-use serde_json::{Value, json};
+use glam::{Affine3A, DVec3, Mat4, Quat};
+use serde_json::json;
 
-const FRAMES_PER_SECOND: f32 = 30.0;
 /// A bone has not left its place if it is within this share of the model's size; it is only rounding.
 const ROUNDING: f32 = 2e-5;
 
-/// A node's transform from its parent.
-#[derive(Clone, Copy)]
-struct Local {
-    translation: Vec3,
-    rotation: Quat,
-    scale: Vec3,
-}
-
-impl Local {
-    /// The nearest to `transform`, keeping the direction of its Y axis.
-    fn nearest(transform: Affine3A) -> Self {
-        let Mat3 { x_axis, y_axis, z_axis } = transform.matrix3.into();
-        let y = y_axis.normalize_or(Vec3::Y);
-        let x = x_axis.reject_from_normalized(y).normalize_or(y.any_orthonormal_vector());
-        Self {
-            translation: transform.translation.into(),
-            rotation: Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize(),
-            scale: Vec3::new(x.dot(x_axis), y.dot(y_axis), x.cross(y).dot(z_axis)),
-        }
-    }
-
-    fn affine(self) -> Affine3A {
-        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
-    }
+fn nearest(transform: Affine3A) -> Local {
+    Local::nearest(transform.as_daffine3(), DVec3::ONE)
 }
 
 /// A skin's bones, placed in a file's coordinates.
@@ -80,18 +57,18 @@ impl<'a> Nodes<'a> {
                 * rest;
             let (above, above_at_rest) =
                 placed.get(bone.parent).map_or(Default::default(), |&above| (above, self.rests[bone.parent]));
-            let at_rest = Local::nearest(above_at_rest.inverse() * rest);
+            let at_rest = nearest(above_at_rest.inverse() * rest);
             // A parent that is scaled to nothing has no inverse, and leaves nothing of its children to place.
             let mut local =
-                Some(above.inverse() * wanted).filter(Affine3A::is_finite).map_or(at_rest, Local::nearest);
+                Some(above.inverse() * wanted).filter(Affine3A::is_finite).map_or(at_rest, nearest);
             if !bone.stretches {
-                local.scale = Vec3::ONE;
+                local.scale = DVec3::ONE;
             }
-            if local.translation.distance(at_rest.translation) <= rounding {
+            if local.translation.distance(at_rest.translation) <= rounding.into() {
                 local.translation = at_rest.translation;
             }
             locals.push(local);
-            placed.push(above * local.affine());
+            placed.push(above * local.affine().as_affine3a());
         }
         (locals, placed)
     }
@@ -104,82 +81,39 @@ impl<'a> Nodes<'a> {
         self.posed(pose).1.into_iter().zip(&self.rests).map(motion).collect()
     }
 
-    /// Adds the nodes, posed, and returns the skin's number. Channels and samplers go into `clip`.
-    /// The root goes under the node `holder`, if there is one.
+    /// Adds the nodes, posed, and returns the skin's number. The root goes under `holder`, if there is one.
     pub fn add(
         &self,
         document: &mut Document,
         object: &Object,
         holder: Option<usize>,
-        clip: &mut Value,
+        clips: &mut Clips,
     ) -> usize {
-        let now = self.posed(&object.pose).0;
+        let still = self.posed(&object.still_pose()).0;
         let mut nodes: Vec<usize> = Vec::new();
-        for (bone, local) in self.bones.iter().zip(&now) {
-            let mut described =
-                json!({ "name": bone.name, "translation": local.translation, "rotation": local.rotation });
-            if bone.stretches {
-                described["scale"] = json!(local.scale);
-            }
+        for (bone, &local) in self.bones.iter().zip(&still) {
+            let mut described = json!({ "name": bone.name });
+            set_transform(&mut described, local);
             nodes.push(document.push_node(nodes.get(bone.parent).copied().or(holder), described));
         }
-        if object.duration() > 0.0 {
-            self.animate(document, object, &nodes, &now, clip);
+        for playing in each_playing(object) {
+            let baked = Baked::new(&playing, |pose, _| self.posed(pose).0);
+            let mut clip = clips.named(playing.animation.title(), document);
+            // Every bone gets a rotation track. Others go only to the root, and to bones that shift or scale.
+            for (nth, &node) in nodes.iter().enumerate() {
+                let shifts = nth == 0 || baked.leaves(nth, Property::Translation, still[nth]);
+                let tracks = [
+                    (Property::Rotation, true),
+                    (Property::Translation, shifts),
+                    (Property::Scale, self.bones[nth].stretches),
+                ];
+                for (property, _) in tracks.into_iter().filter(|&(_, is_wanted)| is_wanted) {
+                    baked.write(&mut clip, nth, node, property);
+                }
+            }
         }
         let inverses: Vec<Mat4> = self.rests.iter().map(|rest| rest.inverse().into()).collect();
         let inverses = document.push_accessor(&inverses, F32, "MAT4", None);
         document.push("skins", json!({ "name": object.name, "joints": nodes, "skeleton": nodes[0], "inverseBindMatrices": inverses }))
-    }
-
-    /// Every bone gets a rotation track. Others go only to the root, and to bones that a curved op shifts or scales.
-    fn animate(
-        &self,
-        document: &mut Document,
-        object: &Object,
-        nodes: &[usize],
-        now: &[Local],
-        clip: &mut Value,
-    ) {
-        let steps = (object.duration() * FRAMES_PER_SECOND).ceil() as usize;
-        let times: Vec<f32> =
-            (0..=steps).map(|step| object.duration() * step as f32 / steps as f32).collect();
-        let frames: Vec<Vec<Local>> =
-            times.par_iter().map(|&time| self.posed(&object.pose_at(time)).0).collect();
-        let input = document.push_accessor(&times, F32, "SCALAR", None);
-        document.json["accessors"][input]["min"] = json!([0.0]);
-        document.json["accessors"][input]["max"] = json!([times[steps]]);
-        let mut tracks = Tracks { document, clip, input };
-        for (nth, &node) in nodes.iter().enumerate() {
-            let locals = || frames.iter().map(|frame| frame[nth]);
-            let rotations = locals().scan(Quat::IDENTITY, |last, local| {
-                *last = if last.dot(local.rotation) < 0.0 { -local.rotation } else { local.rotation };
-                Some(*last)
-            });
-            tracks.add(node, "rotation", "VEC4", rotations);
-            if nth == 0 || locals().any(|local| local.translation != now[nth].translation) {
-                tracks.add(node, "translation", "VEC3", locals().map(|local| local.translation));
-            }
-            if self.bones[nth].stretches {
-                tracks.add(node, "scale", "VEC3", locals().map(|local| local.scale));
-            }
-        }
-    }
-}
-
-/// A clip whose tracks all have the times in the accessor `input`.
-struct Tracks<'a> {
-    document: &'a mut Document,
-    clip: &'a mut Value,
-    input: usize,
-}
-
-impl Tracks<'_> {
-    fn add<T: Pod>(&mut self, node: usize, path: &str, kind: &str, values: impl Iterator<Item = T>) {
-        let output = self.document.push_accessor(&values.collect::<Vec<T>>(), F32, kind, None);
-        let sampler = append(&mut self.clip["samplers"], json!({ "input": self.input, "output": output }));
-        append(
-            &mut self.clip["channels"],
-            json!({ "sampler": sampler, "target": { "node": node, "path": path } }),
-        );
     }
 }

@@ -3,9 +3,10 @@
 //! A root and a bone a segment follow any turns. A curved limb gets further bones, each a section of it,
 //! where they help most. A tree has more branches than an engine takes bones, so its twigs ride on their boughs.
 
+use super::humanoid;
 use crate::Result;
 use crate::error::bail;
-use crate::rig::{Bone, Pose, PosedBones, Rig, Share};
+use crate::rig::{Bone, LimbId, Pose, PosedBones, Rig, Share};
 use crate::scene::Object;
 use glam::{Affine3A, Quat, Vec3};
 use rayon::prelude::*;
@@ -97,7 +98,7 @@ impl<'a> FileBones<'a> {
         planner.add_stoutest(usual);
 
         let root = FileBone {
-            name: "root".into(),
+            name: if humanoid::fits(object) { humanoid::HIPS } else { "root" }.into(),
             parent: 0,
             follows: Share::alone(Bone::ROOT, 0.0)[0],
             head: rig.root(),
@@ -105,20 +106,39 @@ impl<'a> FileBones<'a> {
             stretches: false,
         };
         let mut bones = Self { list: vec![root], rig, pieces: Vec::new() };
+        let has_room_for_shoulders = planner.count + 2 <= most;
         for (index, plan) in planner.plans.iter().enumerate() {
-            bones.add_limb(object, index, plan, planner.stretches(index));
+            let shoulder = humanoid::shoulder(object, rig.limbs[index].id).filter(|_| has_room_for_shoulders);
+            bones.add_limb(object, index, plan, planner.stretches(index), shoulder);
         }
         Ok(bones)
     }
 
-    fn add_limb(&mut self, object: &Object, index: usize, plan: &Plan, stretches: bool) {
+    fn add_limb(
+        &mut self,
+        object: &Object,
+        index: usize,
+        plan: &Plan,
+        stretches: bool,
+        shoulder: Option<String>,
+    ) {
         let limb = &self.rig.limbs[index];
         let line = self.rig.center_line(index);
         let [(near, near_weight), (far, _)] = self.carrying(limb.seat[0]);
         let mut parent = if near_weight >= 0.5 { near } else { far };
+        if let Some(name) = shoulder {
+            // It moves no skin. Engines ask for one, and turn the arm by it.
+            let FileBone { follows, head: chest, .. } = self.list[parent];
+            let aside = object.skeleton.body.map_or(Vec3::X, |body| body.mirror().normal);
+            let way = (limb.root - chest).project_onto_normalized(aside);
+            let frame = Quat::from_rotation_arc(Vec3::Z, way.normalize_or(aside));
+            let head = limb.root - way * humanoid::COLLARBONE;
+            self.list.push(FileBone { name, parent, follows, head, frame, stretches: false });
+            parent = self.list.len() - 1;
+        }
         let mut pieces = Vec::new();
         for (nth, &hinge) in plan.hinges.iter().enumerate() {
-            let name = format!("{}.{hinge}", object.limb_name(limb.id));
+            let name = bone_name(object, limb.id, hinge);
             let follows = |step: usize| plan.section(self.rig, index, nth, step);
             let own = self.list.len();
             let joint = line.0[hinge];
@@ -129,7 +149,7 @@ impl<'a> FileBones<'a> {
                 follows: follows(0),
                 head,
                 frame: joint.frame,
-                stretches: false,
+                stretches: object.has_own_rig() && plan.steps == 0,
             });
             let has_own_start = stretches && plan.steps > 0;
             for step in usize::from(!has_own_start)..=plan.steps {
@@ -167,6 +187,13 @@ impl<'a> FileBones<'a> {
                 .map(|(step, part)| (piece.sections.start + step, part));
         }
     }
+}
+
+/// Its own file's name for it, or the one that engines know in a person, or else its limb's with a number.
+fn bone_name(object: &Object, limb: LimbId, joint: usize) -> String {
+    let own = object.own_rig().and_then(|own| own.bone_name(limb, joint)).filter(|name| !name.is_empty());
+    let known = own.map(String::from).or_else(|| humanoid::name(object, limb, joint));
+    known.unwrap_or_else(|| format!("{}.{joint}", object.limb_name(limb)))
 }
 
 /// Of the sections that part `arcs` into even `steps`, the two about `arc`, each with its part.

@@ -87,7 +87,7 @@ impl Document {
     }
 
     /// Returns the view and the media type.
-    fn push_image(&mut self, bytes: Vec<u8>) -> Option<(usize, &'static str)> {
+    pub fn push_image(&mut self, bytes: Vec<u8>) -> Option<(usize, &'static str)> {
         let media_type = Texture::media_type(&bytes)?;
         if MEDIA_TYPES.contains(&media_type) {
             return Some((self.push_view(bytes, None), media_type));

@@ -3,23 +3,30 @@
 //! The JSON is kept as a tree of values rather than as typed structs, so that a saved file keeps
 //! every material, extension and extra that withy knows nothing of.
 
-mod accessor;
+pub(super) mod accessor;
 mod armature;
 mod bones;
+mod channels;
 mod compression;
 mod container;
-mod document;
+pub(super) mod document;
 mod extras;
 mod fresh;
+mod humanoid;
 mod images;
 mod material_read;
 mod material_write;
+mod own_clips;
+mod own_read;
+mod own_write;
 mod placed;
 mod read;
 mod rewrite;
 mod skin;
 mod write;
 
+pub use channels::{ClipWriter, set_transform};
 pub use images::relink;
+pub use own_read::{bones_alone, rig_parts_of, unusable_rig};
 pub use read::read;
 pub use write::write;

@@ -25,15 +25,15 @@ pub struct Placed {
     /// Its vertices in the mesh that withy makes of the file. Other primitives of its node may share them.
     pub vertices: Range<usize>,
     /// The matrix of each joint of its skin; empty if it has none.
-    joints: Arc<[DMat4]>,
-    morph_weights: Arc<[f32]>,
+    pub joints: Arc<[DMat4]>,
+    pub morph_weights: Arc<[f32]>,
 }
 
 /// A node of the scene.
 #[derive(Clone, Copy)]
-struct Reached {
-    node: usize,
-    parent: Option<usize>,
+pub struct Reached {
+    pub node: usize,
+    pub parent: Option<usize>,
 }
 
 /// How a primitive joins its vertices: 4 to 6 are triangles, a strip and a fan.
@@ -90,7 +90,7 @@ impl Document {
     }
 
     /// The nodes of the scene in order, and the matrix of each node that is in it.
-    fn node_matrices(&self) -> Result<(Vec<Reached>, Vec<Option<DMat4>>)> {
+    pub fn node_matrices(&self) -> Result<(Vec<Reached>, Vec<Option<DMat4>>)> {
         let mut order = Vec::new();
         let mut matrices: Vec<Option<DMat4>> = vec![None; list(&self.json["nodes"]).len()];
         let roots = list(&self.json["scenes"][self.scene()]["nodes"]);
@@ -240,7 +240,7 @@ fn weights_of(weights: &Value) -> Arc<[f32]> {
     list(weights).iter().map(|weight| float(weight).unwrap_or(0.0)).collect()
 }
 
-fn local_matrix(node: &Value) -> DMat4 {
+pub fn local_matrix(node: &Value) -> DMat4 {
     doubles(&node["matrix"]).map(|matrix| DMat4::from_cols_array(&matrix)).unwrap_or_else(|| {
         DMat4::from_scale_rotation_translation(
             doubles(&node["scale"]).map_or(DVec3::ONE, DVec3::from),
@@ -298,25 +298,33 @@ impl Placed {
         Ok(Some(values))
     }
 
+    /// Visits each weight above zero, with its vertex and its joint's place in the skin.
+    pub fn each_weight(&self, document: &Document, mut visit: impl FnMut(usize, usize, f32)) -> Result<()> {
+        for set in (0..).take_while(|_| !self.joints.is_empty()) {
+            let joints = self.attribute::<4>(document, &format!("JOINTS_{set}"))?;
+            let weights = self.attribute::<4>(document, &format!("WEIGHTS_{set}"))?;
+            let Some((joints, weights)) = joints.zip(weights) else { break };
+            for (vertex, (joints, weights)) in joints.into_iter().zip(weights).enumerate() {
+                for (joint, weight) in joints.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {
+                    if joint as usize >= self.joints.len() {
+                        bail!("a vertex names joint {joint}, which its skin does not have");
+                    }
+                    visit(vertex, joint as usize, weight);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The matrix that places each vertex. A skinned one ignores its own node.
     pub fn matrices(&self, document: &Document) -> Result<impl Fn(usize) -> DMat4 + use<>> {
         let mut blends =
             vec![(DMat4::ZERO, 0.0); if self.joints.is_empty() { 0 } else { self.vertices.len() }];
-        for set in (0..).take_while(|_| !self.joints.is_empty()) {
-            let (joints, weights) = (
-                self.attribute::<4>(document, &format!("JOINTS_{set}"))?,
-                self.attribute::<4>(document, &format!("WEIGHTS_{set}"))?,
-            );
-            let Some((joints, weights)) = joints.zip(weights) else { break };
-            for (blend, (joints, weights)) in blends.iter_mut().zip(joints.into_iter().zip(weights)) {
-                for (joint, weight) in joints.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {
-                    let Some(&matrix) = self.joints.get(joint as usize) else {
-                        bail!("a vertex names joint {joint}, which its skin does not have")
-                    };
-                    *blend = (blend.0 + matrix * f64::from(weight), blend.1 + f64::from(weight));
-                }
-            }
-        }
+        self.each_weight(document, |vertex, joint, weight| {
+            let (sum, total) = &mut blends[vertex];
+            *sum += self.joints[joint] * f64::from(weight);
+            *total += f64::from(weight);
+        })?;
         let own = self.scene_from_node;
         Ok(move |vertex: usize| {
             blends.get(vertex).filter(|blend| blend.1 > 0.0).map_or(own, |&(sum, weight)| sum / weight)

@@ -3,6 +3,7 @@
 use super::document::{Document, index, list};
 use super::extras::extras;
 use super::material_read::{Described, read_materials};
+use super::own_read::unusable_rig;
 use super::placed::{Placed, mode_of, normal_matrix};
 use crate::Result;
 use crate::error::bail;
@@ -39,7 +40,14 @@ pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
     }
     let joints =
         list(&document.json["skins"]).iter().flat_map(|skin| list(&skin["joints"])).filter_map(index);
+    let mut warnings = Vec::new();
+    let rig_parts = document.rig_parts(&placed, origin, &mut warnings).unwrap_or_else(|error| {
+        warnings.push(unusable_rig(&error));
+        None
+    });
+    warnings.into_iter().for_each(|warning| companions.warn(warning));
     Ok(Contents {
+        rig_parts,
         mesh,
         origin,
         bones: joints.collect::<foldhash::HashSet<_>>().len(),

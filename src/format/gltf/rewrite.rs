@@ -47,9 +47,12 @@ impl Writer<'_> {
             .zip(&rig.mesh.parts)
             .partition(|(_, part)| rig.leaves_out_parts() && object.omitted.contains(&part.name));
         self.move_scene(model, object);
-        if self.export.leaves_untouched(object, rig) {
+        if self.export.keeps_sources_rig(object, rig) {
             self.mend_weights(&kept)?;
-            if left_out.is_empty() {
+            if let Some(own) = object.own_rig() {
+                self.update_own_rig(own, object, rig, &placed)?;
+            }
+            if left_out.is_empty() && object.pose.pulls.is_empty() {
                 return Ok(());
             }
         } else {

@@ -3,6 +3,7 @@
 use super::accessor::{F32, U16, VERTEX_DATA};
 use super::armature::Nodes;
 use super::bones::FileBones;
+use super::channels::{Clips, each_playing};
 use super::document::Document;
 use super::material_write::Materials;
 use super::rewrite::reopened;
@@ -24,7 +25,7 @@ pub fn write(export: &Export, out: &mut impl Write) -> Result<Report> {
         export,
         document: source.map_or(Ok(Document::empty()), reopened)?,
         materials: Materials::default(),
-        clip: json!({ "name": "withy" }),
+        clips: Clips::default(),
         report: Report::default(),
     };
     for (object, rig) in export.stage.visible() {
@@ -33,9 +34,7 @@ pub fn write(export: &Export, out: &mut impl Write) -> Result<Report> {
             None => writer.add_object(object, rig)?,
         }
     }
-    if writer.clip.get("channels").is_some() {
-        writer.document.push("animations", writer.clip);
-    }
+    writer.clips.finish(&mut writer.document);
     writer.document.pack(export.format == Format::Glb, out)?;
     Ok(writer.report)
 }
@@ -44,7 +43,7 @@ pub struct Writer<'a> {
     pub export: &'a Export<'a>,
     pub document: Document,
     pub materials: Materials,
-    clip: Value,
+    clips: Clips,
     report: Report,
 }
 
@@ -62,32 +61,29 @@ pub struct WrittenSkin {
 }
 
 impl Writer<'_> {
-    /// Adds the object's bones and clip, unless it is baked or has no limbs.
+    /// Adds the object's bones and clips, unless it is baked or has no limbs.
     pub fn shape(&mut self, object: &Object, rig: &Arc<Rig>) -> Result<Shape> {
         let posed = self.export.posed(object, rig)?;
         if self.export.options.bake || rig.limbs.is_empty() {
             return Ok(Shape { vertices: posed, skin: None });
         }
         let rest = rig.posed(&Pose { pulls: object.pose.pulls.clone(), ..Pose::default() });
-        let even =
-            (0..8).filter(|_| object.duration() > 0.0).map(|step| object.duration() * step as f32 / 8.0);
-        let keyed =
-            object.animation.keys.iter().step_by(object.animation.keys.len() / 16 + 1).map(|key| key.seconds);
-        let poses: Vec<Pose> =
-            even.chain(keyed).map(|time| object.pose_at(time)).chain([object.pose.clone()]).collect();
+        let poses = telling_poses(object);
         let bones = FileBones::new(object, rig, &poses, self.export.options.bones)?;
         let Placing { file_from_model, origin } = self.export.placing(object);
         let nodes = Nodes::new(rig, &bones, file_from_model);
         let skin = Skin::new(rig, &bones);
         let mut deformer = Deformer::new(rig.clone());
         for pose in &poses {
+            // A skin cannot follow these, and the losses say so.
+            let pose = &Pose { morphs: Default::default(), ..pose.clone() };
             let error = skin.error(&rest.positions, &nodes.motions(pose), &deformer.set_pose(pose).positions);
             self.report.skin_error = self.report.skin_error.max(error / rig.bounds().size());
         }
         self.report.bones += bones.list.len();
         let holder = (origin != DVec3::ZERO)
             .then(|| self.document.push_node(None, json!({ "name": "origin", "translation": origin })));
-        let number = nodes.add(&mut self.document, object, holder, &mut self.clip);
+        let number = nodes.add(&mut self.document, object, holder, &mut self.clips);
         Ok(Shape { vertices: rest, skin: Some(WrittenSkin { weights: skin, number }) })
     }
 
@@ -97,4 +93,24 @@ impl Writer<'_> {
         attributes["WEIGHTS_0"] =
             self.document.push_accessor(&picked(&skin.weights, vertices), F32, "VEC4", VERTEX_DATA).into();
     }
+}
+
+/// A few poses that show what the object's skin has to follow.
+fn telling_poses(object: &Object) -> Vec<Pose> {
+    const EVENLY_SPACED: usize = 8;
+    const MOST_KEYS: usize = 16;
+    const MOST_OF_BASES: usize = 12;
+    let mut of_keys = vec![object.still_pose()];
+    let mut of_bases = Vec::new();
+    for playing in each_playing(object) {
+        let keys = &playing.animation.keys;
+        let even = (0..EVENLY_SPACED).map(|step| playing.duration() * step as f32 / EVENLY_SPACED as f32);
+        let keyed = keys.iter().step_by(keys.len() / MOST_KEYS + 1).map(|key| key.seconds);
+        of_keys.extend(keyed.map(|seconds| playing.pose_at(seconds)));
+        let all = if playing.animation.base.is_some() { &mut of_bases } else { &mut of_keys };
+        all.extend(even.map(|seconds| playing.pose_at(seconds)));
+    }
+    let step = of_bases.len() / MOST_OF_BASES + 1;
+    of_keys.extend(of_bases.into_iter().step_by(step));
+    of_keys
 }

@@ -2,10 +2,10 @@
 
 use super::fold::Space;
 use crate::error::bail;
-use crate::rig::{Edit, LimbId, Pull, Puppet, Rig, Role};
+use crate::rig::{Edit, LimbId, Offset, Pull, Puppet, Rig, Role};
 use crate::scene::Object;
 use crate::{Error, Result};
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// The largest angle in an edit, in degrees.
@@ -30,6 +30,8 @@ pub enum Op {
     Fold,
     Fist,
     Ground,
+    Morph,
+    Offset,
 }
 
 impl Op {
@@ -41,6 +43,8 @@ impl Op {
             Self::Twist | Self::Fold => &["limb", "degrees"],
             Self::Fist => &["limb", "amount"],
             Self::Ground => &[],
+            Self::Morph => &["name", "amount"],
+            Self::Offset => &["limb", "joint", "by", "stretch"],
             Self::Move => &["limb", "by", "to"],
             Self::Scale => &["limb", "along", "across"],
             Self::Pull => &["at", "radius", "by", "axis", "degrees", "factor"],
@@ -65,7 +69,9 @@ pub struct EditEntry {
     pub along: Option<f64>,
     pub across: Option<Numbers>,
     pub factor: Option<f64>,
+    pub name: Option<String>,
     pub amount: Option<f64>,
+    pub stretch: Option<[f64; 9]>,
 }
 
 /// What one entry asks for, in the model's coordinates.
@@ -89,6 +95,9 @@ pub enum Step {
         by: Vec3,
     },
     Ground,
+    /// By its number, with how much more of it there is than at rest.
+    Morph(usize, f32),
+    Offset(LimbId, usize, Offset),
 }
 
 impl Step {
@@ -241,6 +250,8 @@ impl Reader<'_> {
                 });
             }
             Op::Ground => return Ok(Step::Ground),
+            Op::Morph => return self.morph(),
+            Op::Offset => return self.offset(needed("joint", joint)?),
             Op::Curve => return Ok(Step::Curve(self.limb()?, self.rotation()?)),
             Op::Fold => return Ok(Step::Fold(self.limb()?, self.radians()?)),
             Op::Fist => {
@@ -252,6 +263,32 @@ impl Reader<'_> {
             }
         };
         Ok(Step::Edit(self.limb()?, edit))
+    }
+
+    fn morph(&self) -> Result<Step> {
+        let name = needed("name", self.entry.name.as_ref())?;
+        let Some(number) = self.rig.morphs.iter().position(|morph| morph.name == *name) else {
+            let known: Vec<&String> = self.rig.morphs.iter().take(20).map(|morph| &morph.name).collect();
+            bail!("there is no morph target {name:?}; the model has {known:?}");
+        };
+        match self.entry.amount.unwrap_or(1.0) {
+            amount if amount.abs() <= MAX_FACTOR => {
+                Ok(Step::Morph(number, amount as f32 - self.rig.morphs[number].rest))
+            }
+            amount => bail!("`amount` is {amount}, and must be within {MAX_FACTOR} of zero"),
+        }
+    }
+
+    fn offset(&self, joint: usize) -> Result<Step> {
+        let limb = self.limb()?;
+        let stretch = self
+            .entry
+            .stretch
+            .map_or(Mat3::IDENTITY, |own| Mat3::from_cols_array(&own.map(|part| part as f32)));
+        if self.rig.bone_at(limb, joint).is_none() || !stretch.is_finite() {
+            bail!("an offset needs a joint before the tip, and a `stretch` of finite numbers");
+        }
+        Ok(Step::Offset(limb, joint, Offset { slide: self.shift()?.unwrap_or_default(), stretch }))
     }
 
     fn limb(&self) -> Result<LimbId> {

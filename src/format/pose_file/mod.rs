@@ -1,5 +1,6 @@
-//! Pose files: limbs, edits and keys as TOML that people can write. `docs/posing.md` describes them.
+//! Pose files: limbs, edits and clips as TOML that people can write. `docs/posing.md` describes them.
 
+mod clips;
 mod edit;
 mod fold;
 pub mod ready;
@@ -7,11 +8,13 @@ mod unfold;
 
 pub use fold::Space;
 
+use super::files::MAX_TEXT_BYTES;
 use super::{read_text, write_atomically};
 use crate::error::bail;
-use crate::rig::{Area, Body, BodyKind, LimbId, Region, RegionStart, Rig, Skeleton, Wind};
+use crate::rig::{Area, Body, BodyKind, LimbId, Pose, Region, RegionStart, Rig, Skeleton, Wind};
 use crate::scene::{Animation, FLOOR, Object, Scene, Stage};
 use crate::{Error, Result};
+use clips::{ClipEntry, Clips, KeyEntry};
 use edit::{EditEntry, Numbers, short};
 use fold::fold;
 use glam::DVec3;
@@ -34,6 +37,9 @@ struct File {
     looped: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     wind: Option<f64>,
+    /// The name of the clip that is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    show: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<BodyEntry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -44,6 +50,11 @@ struct File {
     edit: Vec<Spanned<EditEntry>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     key: Vec<Spanned<KeyEntry>>,
+    /// The pose with no clip, if `edit` is a frame of one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    still: Vec<Spanned<EditEntry>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    clip: Vec<Spanned<ClipEntry>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,14 +102,6 @@ enum RegionEntry {
     Drawn(Region),
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct KeyEntry {
-    seconds: f64,
-    #[serde(default)]
-    edit: Vec<Spanned<EditEntry>>,
-}
-
 /// `stage` with the object at `index` rigged and posed as the file at `path` says.
 pub fn load(stage: &Stage, index: usize, path: &Path) -> Result<Stage> {
     apply(stage, index, &read_text(path)?).map_err(|error| error.in_file(path))
@@ -115,9 +118,11 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
         if !object.takes_limbs() {
             bail!("{} takes no limbs; the pose file of a plant holds edits only", object.name);
         }
-        let skeleton = Arc::new(skeleton(&file, object.origin(), text)?);
-        object.pins.retain(|_| skeleton == object.skeleton);
-        object.skeleton = skeleton;
+        let skeleton = skeleton(&file, object.origin(), text)?;
+        if skeleton.limbs != object.skeleton.limbs || object.has_own_rig() {
+            object.replace_skeleton(Skeleton::default());
+        }
+        object.skeleton = Arc::new(skeleton);
     }
     if let Some(entry) = &file.body {
         let body = Some(entry.read(object.origin())?);
@@ -135,32 +140,50 @@ pub fn apply(stage: &Stage, index: usize, text: &str) -> Result<Stage> {
     }
     let bound = stage.rebuilt(scene.clone())?;
     let (object, rig) = (&mut scene.objects[index], bound.rig(index));
-    let mut animation = Animation { keys: Vec::new(), looped: file.looped };
-    for key in &file.key {
-        let seconds = key.as_ref().seconds as f32;
-        if !(0.0..=Animation::LONGEST).contains(&seconds) || animation.key_at(seconds).is_some() {
-            let cause = format!(
-                "each key needs a time of its own from 0 to {} seconds, and this has {seconds}",
-                Animation::LONGEST
-            );
-            return Err(Error::new(cause).at_offset(text.as_bytes(), key.span().start));
-        }
-        animation.set_key(seconds, &fold(&key.as_ref().edit, space, object, rig, text)?);
-    }
-    object.pose = match animation.keys.first() {
-        Some(first) if file.edit.is_empty() => first.pose.clone(),
-        _ => fold(&file.edit, space, object, rig, text)?,
-    };
+    take_poses(&file, object, rig, text)?;
     object.pose.wind.strength = file.wind.unwrap_or(0.0) as f32;
     if !(0.0..=Wind::STRONGEST).contains(&object.pose.wind.strength) {
         bail!("wind must be from 0 to {}", Wind::STRONGEST);
     }
-    object.animation = Arc::new(animation);
     bound.rebuilt(scene)
 }
 
+/// Gives an object the file's pose and clips. Those of its own clips that have other names stay.
+fn take_poses(file: &File, object: &mut Object, rig: &Rig, text: &str) -> Result<()> {
+    let space = file.space.unwrap_or_default();
+    let reader = Clips { object, rig, space };
+    let mut unnamed = Animation { looped: file.looped, ..Animation::default() };
+    reader.read_keys(&mut unnamed, &file.key, text)?;
+    let mut clips: Vec<Animation> = Some(unnamed).filter(|clip| !clip.is_blank()).into_iter().collect();
+    for entry in &file.clip {
+        if clips.iter().any(|other| other.name == entry.as_ref().name) {
+            let cause = format!("clip {:?}: another clip has this name", entry.as_ref().name);
+            return Err(Error::new(cause).at_offset(text.as_bytes(), entry.span().start));
+        }
+        clips.push(reader.read(entry, text)?);
+    }
+    let pose = fold(&file.edit, space, object, rig, text)?;
+    let is_moving = |first: &&Animation| first.name.is_empty() || file.edit.is_empty();
+    let shown = file.show.clone().or(clips.first().filter(is_moving).map(|first| first.title().to_owned()));
+
+    object.retain_clips(|clip| !clip.name.is_empty());
+    clips.into_iter().for_each(|clip| object.put_clip(clip));
+    object.show_clip(None);
+    let shown = shown.filter(|name| !name.is_empty()).map(|name| object.clip_named(&name)).transpose()?;
+    let is_frame = shown.and_then(|place| object.clips().nth(place)).is_some_and(|clip| clip.base.is_some());
+    object.pose = match is_frame {
+        true => Pose { pulls: pose.pulls.clone(), ..fold(&file.still, space, object, rig, text)? },
+        false => pose.clone(),
+    };
+    object.show_clip(shown);
+    if !file.edit.is_empty() {
+        object.pose = pose;
+    }
+    Ok(())
+}
+
 fn skeleton(file: &File, origin: DVec3, text: &str) -> Result<Skeleton> {
-    let mut skeleton = Skeleton { limbs: Vec::new(), rigid: file.rigid.clone(), body: None };
+    let mut skeleton = Skeleton { rigid: file.rigid.clone(), ..Skeleton::default() };
     Skeleton::check_count(file.limb.len())?;
     for spanned in &file.limb {
         let entry = spanned.as_ref();
@@ -202,8 +225,11 @@ fn skeleton(file: &File, origin: DVec3, text: &str) -> Result<Skeleton> {
     Ok(skeleton)
 }
 
-/// An object's limbs, pose and keys as the text of a pose file.
+/// An object's limbs, pose and clips as the text of a pose file. A file's own bones are only named.
 pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
+    if object.has_own_rig() {
+        return text_of(&edits_of(object, rig, Space::Model));
+    }
     let (mut skeleton, origin) = (Skeleton::clone(&object.skeleton), object.origin());
     skeleton.areas_mut().for_each(|area| area.map_points(|point| (point.as_dvec3() + origin).as_vec3()));
     let limbs = skeleton.limbs.iter().map(|limb| LimbEntry {
@@ -221,11 +247,21 @@ pub fn to_text(object: &Object, rig: &Rig) -> Result<String> {
     });
     let body = skeleton.body.map(|body| BodyEntry::of(body, origin));
     let limb = limbs.map(unplaced).collect();
-    toml::to_string(&File { body, limb, rigid: skeleton.rigid, ..edits_of(object, rig, Space::Model) })
-        .map_err(Error::new)
+    text_of(&File { body, limb, rigid: skeleton.rigid, ..edits_of(object, rig, Space::Model) })
 }
 
-/// Its pose and keys alone, as text that fits any figure of its kind. Pulls are left out.
+fn text_of(file: &File) -> Result<String> {
+    let text = toml::to_string(file).map_err(Error::new)?;
+    if text.len() as u64 > MAX_TEXT_BYTES {
+        bail!(
+            "its clips need more than the {} MiB that a pose file may have; a project holds them",
+            MAX_TEXT_BYTES >> 20
+        );
+    }
+    Ok(text)
+}
+
+/// Its pose, keys and gaits alone, as text that fits any figure of its kind.
 pub fn to_text_for_any(object: &Object, rig: &Rig) -> Result<String> {
     let Some(body) = object.skeleton.body else {
         bail!(
@@ -235,21 +271,31 @@ pub fn to_text_for_any(object: &Object, rig: &Rig) -> Result<String> {
     };
     let file =
         File { space: Some(Space::Figure), kind: Some(body.kind), ..edits_of(object, rig, Space::Figure) };
-    toml::to_string(&file).map_err(Error::new)
+    text_of(&file)
 }
 
 fn edits_of(object: &Object, rig: &Rig, space: Space) -> File {
     let edits = |pose| unfold(pose, space, object, rig).into_iter().map(unplaced).collect();
+    let writer = Clips { object, rig, space };
+    let unnamed = object.clips().find(|clip| clip.name.is_empty());
+    let named = object.clips().filter(|clip| !clip.name.is_empty());
+    let clip: Vec<Spanned<ClipEntry>> = named.filter_map(|clip| writer.written(clip)).map(unplaced).collect();
+    let shown = &object.animation;
+    let is_there = space == Space::Model || clip.iter().any(|entry| entry.as_ref().name == shown.name);
+    // An empty name says that none is shown, where the file's first clip would be.
+    let show = match object.shown_clip().filter(|_| is_there) {
+        Some(_) => Some(shown.name.clone()).filter(|name| !name.is_empty()),
+        None => (!clip.is_empty() || unnamed.is_some_and(|_| shown.is_blank())).then(String::new),
+    };
+    let still = Pose { pulls: Vec::new(), ..object.still_pose() };
     File {
-        looped: object.animation.looped && !object.animation.keys.is_empty(),
+        looped: unnamed.is_some_and(|clip| clip.looped),
         wind: Some(short(object.pose.wind.strength)).filter(|&strength| strength > 0.0),
         edit: edits(&object.pose),
-        key: object
-            .animation
-            .keys
-            .iter()
-            .map(|key| unplaced(KeyEntry { seconds: short(key.seconds), edit: edits(&key.pose) }))
-            .collect(),
+        key: unnamed.map_or(Vec::new(), |clip| writer.written_keys(clip)),
+        still: if shown.base.is_some() && is_there { edits(&still) } else { Vec::new() },
+        show,
+        clip,
         ..File::default()
     }
 }

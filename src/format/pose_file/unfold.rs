@@ -4,7 +4,7 @@ use super::edit::{EditEntry, Numbers, Op, Whole, point, short};
 use super::fold::Space;
 use crate::rig::{LimbPose, Pose, Pull, Rig, Role, RootPose};
 use crate::scene::Object;
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, Vec3};
 
 /// A foot that is within this share of a leg's length of the floor stands on it.
 const ON_FLOOR: f32 = 0.01;
@@ -14,8 +14,10 @@ pub fn unfold(pose: &Pose, space: Space, object: &Object, rig: &Rig) -> Vec<Edit
     let Some(body) = object.skeleton.body.filter(|_| space == Space::Figure) else {
         return Writer { object, rig, axes: Quat::IDENTITY, unit: 1.0 }.entries(pose);
     };
-    // Pulls are places on one mesh, and hands differ in their fingers.
-    let mut change = Pose { pulls: Vec::new(), ..puppet.to_standing(pose) };
+    // Pulls, morphs and lesser bones are of one model, and hands differ in their fingers.
+    let mut change = Pose { pulls: Vec::new(), morphs: Default::default(), ..puppet.to_standing(pose) };
+    change.limbs.retain(|&id, _| !object.skeleton.is_minor(id));
+    change.limbs.values_mut().for_each(|limb| limb.offsets.clear());
     let mut fists = Vec::new();
     for hand in puppet.hands() {
         let amount = puppet.clenched(pose, hand);
@@ -52,6 +54,11 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn entries(&self, pose: &Pose) -> Vec<EditEntry> {
         let mut entries: Vec<EditEntry> = pose.pulls.iter().map(|pull| self.pull(pull)).collect();
+        entries.extend(pose.morphs.iter().filter_map(|(&number, amount)| {
+            let morph = self.rig.morphs.get(number)?;
+            let amount = Some(short(morph.rest + amount));
+            Some(EditEntry { op: Op::Morph, name: Some(morph.name.clone()), amount, ..EditEntry::default() })
+        }));
         if pose.root != RootPose::default() && !self.rig.limbs.is_empty() {
             let root = EditEntry { op: Op::Root, by: self.vector(pose.root.shift), ..EditEntry::default() };
             entries.push(self.with_rotation(root, pose.root.rotation));
@@ -75,6 +82,13 @@ impl Writer<'_> {
             let joints = posed.turns.keys().filter(|&&joint| joint < self.rig.limbs[index].bones.len());
             entries.extend(joints.filter_map(|&joint| {
                 turning(EditEntry { joint: Some(Whole(joint)), ..entry(Op::Turn) }, posed.turn_vector(joint))
+            }));
+            entries.extend(posed.offsets.iter().map(|(&joint, offset)| EditEntry {
+                joint: Some(Whole(joint)),
+                by: self.vector(offset.slide),
+                stretch:
+                    (offset.stretch != Mat3::IDENTITY).then(|| offset.stretch.to_cols_array().map(short)),
+                ..entry(Op::Offset)
             }));
             entries.extend(turning(entry(Op::Rotate), posed.rotate));
             entries.extend(self.vector(posed.shift).map(|by| EditEntry { by: Some(by), ..entry(Op::Move) }));

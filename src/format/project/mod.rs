@@ -3,6 +3,7 @@
 //! A project holds each mesh as it was, and not only the recipe for it, so it opens with the same shapes when
 //! the source files are gone or a later release grows differently. It holds no weights: limbs are bound anew.
 
+mod clips;
 mod meshes;
 mod old;
 mod plants;
@@ -13,13 +14,13 @@ use super::links::portable;
 use super::write_atomically;
 use crate::error::bail;
 use crate::mesh::{Mesh, Texture};
+use crate::motion::{Frames, OwnRig};
 use crate::recipe::Recipe;
 use crate::rig::{Pin, Pose, Rig, Skeleton};
-use crate::scene::{
-    Animation, Camera, Convention, Model, Object, Omitted, Placement, Scene, Shape, Source, Stage,
-};
+use crate::scene::{Camera, Convention, Model, Object, Omitted, Placement, Scene, Shape, Source, Stage};
 use crate::{Error, Result};
 use bytemuck::Pod;
+use clips::{ClipEntry, ShelfEntry};
 use foldhash::HashMap;
 use glam::DVec3;
 use meshes::MeshEntry;
@@ -79,7 +80,10 @@ struct ObjectEntry {
     pose: Pose,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pins: BTreeSet<Pin>,
-    animation: Arc<Animation>,
+    /// The clip that is shown.
+    animation: ClipEntry,
+    #[serde(default)]
+    shelf: ShelfEntry,
     /// In versions 1 and 2, the object under whose number the rig is stored.
     #[serde(default, skip_serializing)]
     rig: usize,
@@ -93,7 +97,9 @@ pub fn is_project(path: &Path) -> bool {
 /// Writes everything on `stage`, and the camera.
 pub fn save(stage: &Stage, camera: &Camera, path: &Path) -> Result<()> {
     write_atomically(path, |out| {
-        write_archive(out, |zip| Packer { zip, textures: HashMap::default() }.project(stage, camera))
+        write_archive(out, |zip| {
+            Packer { zip, textures: HashMap::default(), frames: HashMap::default() }.project(stage, camera)
+        })
     })
 }
 
@@ -113,6 +119,7 @@ struct Packer<'a, W: Write + Seek> {
     zip: &'a mut ZipWriter<W>,
     /// The number of each that has been written.
     textures: HashMap<*const Texture, usize>,
+    frames: HashMap<*const Frames, usize>,
 }
 
 impl<W: Write + Seek> Packer<'_, W> {
@@ -143,7 +150,10 @@ impl<W: Write + Seek> Packer<'_, W> {
                 pose,
                 pins,
                 animation,
+                shelf,
             } = object.clone();
+            let animation = self.clip(&animation)?;
+            let shelf = self.shelf(&shelf)?;
             manifest.objects.push(ObjectEntry {
                 name,
                 visible,
@@ -157,6 +167,7 @@ impl<W: Write + Seek> Packer<'_, W> {
                 pose,
                 pins,
                 animation,
+                shelf,
                 rig: 0,
             });
         }
@@ -234,11 +245,14 @@ impl Unpacker<'_> {
                 .map_err(|error| Error::new(error).at("project.json"))?,
             false => self.json("project.json")?,
         };
-        let shapes = manifest
-            .shapes
-            .into_iter()
-            .enumerate()
-            .map(|(number, entry)| self.shape(&format!("shapes/{number}"), entry));
+        let own_skeleton = |shape: usize| {
+            let object =
+                manifest.objects.iter().find(|object| object.shape == shape && object.skeleton.own.is_some());
+            object.map(|object| object.skeleton.clone())
+        };
+        let shapes = manifest.shapes.into_iter().enumerate();
+        let shapes = shapes
+            .map(|(number, entry)| self.shape(&format!("shapes/{number}"), entry, own_skeleton(number)));
         let shapes: Vec<(Shape, Arc<Rig>)> = shapes.collect::<Result<_>>()?;
         let mut scene = Scene::default();
         let mut rigs: Vec<Arc<Rig>> = Vec::new();
@@ -256,10 +270,11 @@ impl Unpacker<'_> {
                 pose,
                 pins,
                 animation,
+                shelf,
                 rig,
             } = entry;
             let Some((shape, bare)) = shapes.get(number) else { bail!("the object {name:?} has no shape") };
-            let object = Object {
+            let mut object = Object {
                 visible,
                 unit_is_stated,
                 offset,
@@ -268,9 +283,9 @@ impl Unpacker<'_> {
                 skeleton,
                 pose,
                 pins,
-                animation,
                 ..Object::new(name, convention, shape.clone())
             };
+            self.restore_clips(&mut object, animation, shelf)?;
             let is_alike = |(other, rig): &(&Object, &Arc<Rig>)| {
                 Arc::ptr_eq(rig.whole(), &bare.mesh)
                     && other.skeleton == object.skeleton
@@ -283,10 +298,8 @@ impl Unpacker<'_> {
         if self.is_old {
             old::restore_places(&mut scene);
         }
-        if !scene.objects.iter().all(|object| {
-            object.world_from_model().inverse().is_finite() && object.duration() <= 2.0 * Animation::LONGEST
-        }) {
-            bail!("an object's placement or keys are damaged");
+        if !scene.objects.iter().all(|object| object.world_from_model().inverse().is_finite()) {
+            bail!("an object's placement is damaged");
         }
         let Camera { target, distance, azimuth, elevation, .. } = manifest.camera;
         if !(distance > 0.0 && (target.element_sum() + distance + azimuth + elevation).is_finite()) {
@@ -305,6 +318,8 @@ impl Unpacker<'_> {
     ) -> Result<Arc<Rig>> {
         let rig = if object.brings_limbs() {
             Arc::new(self.plant(&format!("shapes/{number}"), &format!("rigs/{old_number}"), bare)?)
+        } else if let Some(own) = object.own_rig() {
+            Arc::new(own.bind(bare, &object.skeleton)?)
         } else if object.takes_limbs() && !bare.mesh.is_cloud() {
             Arc::new(
                 bare.without(|name| object.omitted.deleted.contains(name))
@@ -320,10 +335,12 @@ impl Unpacker<'_> {
         })
     }
 
+    /// `own_skeleton` is that of the objects which go by their file's own rig.
     fn shape(
         &mut self,
         folder: &str,
         ShapeEntry { made, mesh, source }: ShapeEntry,
+        own_skeleton: Option<Arc<Skeleton>>,
     ) -> Result<(Shape, Arc<Rig>)> {
         let rig = Arc::new(Rig::new(self.mesh(folder, mesh)?));
         let source = source.map(|source| self.mesh(&format!("{folder}/made_from"), source)).transpose()?;
@@ -335,14 +352,21 @@ impl Unpacker<'_> {
                 for (number, companion) in source.companions.iter_mut().enumerate() {
                     companion.bytes = self.get(&format!("{folder}/companion{number}"))?;
                 }
-                Shape::Model(Arc::new(Model {
+                let mut model = Model {
+                    own: None,
                     name,
                     rig: rig.clone(),
                     convention: source.format.convention(),
                     origin,
                     source,
                     warnings: Vec::new(),
-                }))
+                };
+                if own_skeleton.is_some() {
+                    let own = super::gltf::rig_parts_of(&model)
+                        .and_then(|parts| OwnRig::new(parts, &rig.mesh, own_skeleton));
+                    model.own = Some(Arc::new(own.map_err(|error| error.at(folder))?));
+                }
+                Shape::Model(Arc::new(model))
             }
         };
         Ok((shape, rig))

@@ -29,6 +29,16 @@ impl BodyKind {
     pub const ALL: [Self; 6] =
         [Self::Person, Self::TwoLegs, Self::FourLegs, Self::ManyLegs, Self::NoLegs, Self::Hand];
 
+    /// Whether it stands and walks on legs.
+    pub fn has_legs(self) -> bool {
+        !matches!(self, Self::NoLegs | Self::Hand)
+    }
+
+    /// The joint by which a leg of so many bones is set down: its ankle, or its tip if it has no foot.
+    pub(crate) fn ankle(self, bones: usize) -> usize {
+        if bones > 2 && self != Self::ManyLegs { bones - 1 } else { bones }
+    }
+
     /// What it is called in a sentence.
     pub fn noun(self) -> &'static str {
         match self {

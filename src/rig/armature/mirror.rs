@@ -1,10 +1,10 @@
 //! Mirroring limbs and poses across a model's plane of symmetry.
 
-use super::{Area, LimbId, LimbPose, LimbSpec, Pose, Role, RootPose, Side, Skeleton, Stroke};
+use super::{Area, LimbId, LimbPose, LimbSpec, Offset, Pose, Role, RootPose, Side, Skeleton, Stroke};
 use crate::mesh::{Plane, Surface};
 use crate::rig::Pull;
 use crate::rig::find::find_twin;
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 
 /// A twin's joints lie, on average, within this share of the limb's length from their mirror images.
 const TWIN_MISFIT: f32 = 0.35;
@@ -58,7 +58,7 @@ impl Skeleton {
     fn twin_by_name(&self, id: LimbId) -> Option<LimbId> {
         let limb = self.limb(id).filter(|_| self.body.is_some())?;
         let Some(side) = Side::named(&limb.name) else {
-            return matches!(Role::named(&limb.name)?, Role::Spine | Role::Neck | Role::Tail).then_some(id);
+            return matches!(self.role_of(id)?, Role::Spine | Role::Neck | Role::Tail).then_some(id);
         };
         let twin = self.named(&side.opposite().name(limb.name.strip_suffix(&side.name(""))?))?;
         (twin.joints.len() == limb.joints.len()).then_some(twin.id)
@@ -118,7 +118,13 @@ impl LimbPose {
         let turn = |(&joint, turn): (&usize, &Quat)| {
             (joint, Quat::from_vec4(mirror_rotation(turn.xyz(), plane).extend(turn.w)))
         };
+        let [x, y, z] = Vec3::AXES.map(|axis| axis.reflect(plane.normal));
+        let mirror = Mat3::from_cols(x, y, z);
+        let offset = |(&joint, own): (&usize, &Offset)| {
+            (joint, Offset { slide: mirror * own.slide, stretch: mirror * own.stretch * mirror })
+        };
         Self {
+            offsets: self.offsets.iter().map(offset).collect(),
             scale: self.scale,
             twist: -self.twist,
             bend: mirror_rotation(self.bend, plane),

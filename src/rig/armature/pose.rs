@@ -5,7 +5,7 @@ use crate::Result;
 use crate::error::bail;
 use crate::rig::solve::reach;
 use crate::rig::{PosedBones, Pull, Rig};
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -19,6 +19,9 @@ pub struct Pose {
     pub limbs: BTreeMap<LimbId, LimbPose>,
     /// Changes to the surface itself, made before any limb moves.
     pub pulls: Vec<Pull>,
+    /// How much more than at rest the mesh has of each of the rig's morphs, by number.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub morphs: BTreeMap<usize, f32>,
     /// What sways the limbs of a plant.
     pub wind: Wind,
 }
@@ -58,6 +61,9 @@ pub struct LimbPose {
     pub bend: Vec3,
     /// The rotation at each joint that is turned.
     pub turns: BTreeMap<usize, Quat>,
+    /// What a file's own clip does at a joint besides turning it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub offsets: BTreeMap<usize, Offset>,
     /// The rotation vector about the root at the tip.
     pub rotate: Vec3,
     /// The translation at the tip.
@@ -66,9 +72,18 @@ pub struct LimbPose {
 
 impl Default for LimbPose {
     fn default() -> Self {
-        let (twist, bend, turns, rotate, shift) = Default::default();
-        Self { scale: Vec3::ONE, twist, bend, turns, rotate, shift }
+        let (twist, bend, turns, offsets, rotate, shift) = Default::default();
+        Self { scale: Vec3::ONE, twist, bend, turns, offsets, rotate, shift }
     }
+}
+
+/// A joint's slide out of its place, and the stretch of all beyond it. It stretches, turns, and then slides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offset {
+    /// In rest coordinates.
+    pub slide: Vec3,
+    /// About the joint, in rest coordinates.
+    pub stretch: Mat3,
 }
 
 /// One change to one limb. Rotations are vectors: the axis times the angle in radians.
@@ -149,7 +164,10 @@ impl Pose {
 
     /// Whether nothing is posed. The wind may still blow.
     pub fn is_rest(&self) -> bool {
-        self.root == RootPose::default() && self.limbs.is_empty() && self.pulls.is_empty()
+        self.root == RootPose::default()
+            && self.limbs.is_empty()
+            && self.pulls.is_empty()
+            && self.morphs.is_empty()
     }
 
     /// How `limb` stands.
@@ -160,6 +178,7 @@ impl Pose {
     /// Sets how `limb` stands. What is at rest is not stored, so equal poses compare equal.
     pub fn set_limb(&mut self, limb: LimbId, mut posed: LimbPose) {
         posed.turns.retain(|_, turn| turn.xyz().length() > 1e-7);
+        posed.offsets.retain(|_, offset| *offset != Offset::default());
         if posed == LimbPose::default() {
             self.limbs.remove(&limb);
         } else {

@@ -1,6 +1,6 @@
 //! Limbs as the user gave them: positions only, so that they fit any mesh of the same shape.
 
-use super::{Area, Body};
+use super::{Area, Body, OwnBones, Role};
 use crate::error::bail;
 use crate::mesh::Bounds;
 use crate::{Error, Result};
@@ -33,6 +33,9 @@ pub struct Skeleton {
     /// What kind of figure the limbs make and how it stands, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Body>,
+    /// If the limbs are the bones of the model's own file, which those are. Their joints are then not to be changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own: Option<OwnBones>,
 }
 
 /// One limb, before binding.
@@ -122,6 +125,23 @@ impl Skeleton {
         self.limbs.iter_mut().find(|limb| limb.id == id)
     }
 
+    /// Whether a limb is one of a file's lesser bones; see [`super::OwnLimb::is_minor`].
+    pub fn is_minor(&self, id: LimbId) -> bool {
+        self.own.as_ref().and_then(|own| own.limbs.get(&id)).is_some_and(|own| own.is_minor)
+    }
+
+    /// Whether a limb is only a file's pelvis, which the root stands for.
+    pub fn is_pelvis(&self, id: LimbId) -> bool {
+        self.own.as_ref().is_some_and(|own| {
+            own.limbs.get(&id).is_some_and(|limb| limb.is_minor && limb.nodes == own.root.as_slice())
+        })
+    }
+
+    /// What a limb's name says that it is.
+    pub fn role_of(&self, id: LimbId) -> Option<Role> {
+        Role::named(&self.limb(id).filter(|_| !self.is_minor(id))?.name)
+    }
+
     /// Removes a limb. Those that named it as their parent find another.
     pub fn remove_limb(&mut self, id: LimbId) {
         self.limbs.retain(|limb| limb.id != id);
@@ -139,6 +159,11 @@ impl Skeleton {
             bail!("{limbs} limbs are more than the limit of {MAX_LIMBS}");
         }
         Ok(())
+    }
+
+    /// The same as [`Self::check`] for a file's own bones, which may lie anywhere.
+    pub(crate) fn check_apart_from_mesh(&self) -> Result<()> {
+        self.check(self.limbs.iter().flat_map(|limb| limb.joints.iter().copied()).collect())
     }
 
     pub(crate) fn check(&self, model: Bounds) -> Result<()> {

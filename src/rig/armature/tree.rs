@@ -1,6 +1,7 @@
 //! The tree of bones: a root, and a bone for each segment of each limb.
 
 use super::{CenterLine, Joint, LimbId};
+use crate::mesh::Segment;
 use foldhash::HashMap;
 use glam::Vec3;
 use std::ops::Range;
@@ -154,6 +155,31 @@ impl Armature {
     pub fn index_of(&self, id: LimbId) -> Option<usize> {
         let index_of = self.index_of.get_or_init(|| self.limbs.iter().map(|limb| limb.id).zip(0..).collect());
         index_of.get(&id).copied()
+    }
+
+    /// The number of the bone that starts at a joint. [`LimbId::ROOT`] names the root.
+    pub fn bone_at(&self, limb: LimbId, joint: usize) -> Option<usize> {
+        match limb {
+            LimbId::ROOT => Some(Bone::ROOT as usize),
+            _ => self.limbs[self.index_of(limb)?].bones.clone().nth(joint),
+        }
+    }
+
+    /// A bone at rest, from its head to its tail. The root is a point.
+    pub(crate) fn segment(&self, bone: usize) -> Segment {
+        let Some(index) = self.bones[bone].limb() else {
+            return Segment { start: self.root(), ..Segment::default() };
+        };
+        let limb = &self.limbs[index];
+        let place =
+            |next: usize| limb.root + self.center_line(index).0[bone - limb.bones.start + next].offset;
+        Segment::new(place(0), place(1))
+    }
+
+    /// The bone that a bone hangs on. None for the root, and for what hangs on the floor.
+    pub fn parent_of(&self, bone: usize) -> Option<usize> {
+        let limb = &self.limbs[self.bones[bone].limb()?];
+        Some(self.bones[bone].parent as usize).filter(|_| bone > limb.bones.start || !limb.is_fixed)
     }
 
     /// The centre line of the limb at `index`.

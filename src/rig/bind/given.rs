@@ -3,11 +3,14 @@
 use super::hierarchy::{depth_first, named_parents, nearest_seat};
 use crate::Result;
 use crate::error::bail;
+use crate::mesh::{Segment, median};
 use crate::rig::{Armature, Blend, Bone, Influence, LimbId, Rig, Share, Skeleton, Skin};
 use glam::Vec3;
 
-/// With no skin to measure, a limb's radius is taken to be this share of its first bone's length.
+/// With no skin to measure, a bone's radius is taken to be this share of its length.
 const RADIUS_SHARE: f32 = 0.25;
+/// Radii are measured on about this many vertices.
+const MEASURED: usize = 20_000;
 
 /// How much one bone counts at a vertex.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +21,55 @@ pub struct Weight {
     pub joint: usize,
     /// Its share. Those of a vertex need not sum to 1.
     pub weight: f32,
+}
+
+/// The same, for a bone that goes by its number.
+#[derive(Clone, Copy)]
+pub(crate) struct Given {
+    pub bone: u32,
+    /// Those of a vertex sum to 1.
+    pub weight: f32,
+    /// See [`Influence::displacement`].
+    pub displacement: Vec3,
+}
+
+impl Armature {
+    /// The bones of `skeleton`, with no mesh. A limb that names no parent hangs on the root.
+    pub(crate) fn of(skeleton: &Skeleton) -> Result<Self> {
+        Self::with_radii(skeleton, |_| None)
+    }
+
+    /// `radius` gives that of the bone with a number, if it is known.
+    fn with_radii(skeleton: &Skeleton, radius: impl Fn(usize) -> Option<f32>) -> Result<Self> {
+        let parents = named_parents(&skeleton.limbs.iter().collect::<Vec<_>>())?;
+        let mut armature = Self::default();
+        let mut index_of = vec![0; parents.len()];
+        for limb in depth_first(&parents) {
+            let spec = &skeleton.limbs[limb];
+            let own = skeleton.own.as_ref().and_then(|own| own.limbs.get(&spec.id));
+            let seat = match (parents[limb].map(|parent| index_of[parent]), own) {
+                (None, _) => Share::alone(Bone::ROOT, 0.0),
+                (Some(parent), None) => nearest_seat(&armature, parent, spec.joints[0]),
+                (Some(parent), Some(own)) => {
+                    let carrier = &armature.limbs[parent];
+                    let bone = (carrier.bones.start + own.seat).min(carrier.bones.end - 1);
+                    Share::alone(
+                        bone as u32,
+                        armature.center_line(parent).nearest(spec.joints[0] - carrier.root).0,
+                    )
+                }
+            };
+            index_of[limb] = armature.limbs.len();
+            let first_bone = armature.bones.len().max(1);
+            let radius_at = |joint: usize| {
+                let nth = joint.min(spec.joints.len() - 2);
+                radius(first_bone + nth)
+                    .unwrap_or(RADIUS_SHARE * spec.joints[nth].distance(spec.joints[nth + 1]))
+            };
+            armature.add_limb(spec.id, &spec.joints, radius_at, seat).is_fixed = spec.is_fixed();
+        }
+        Ok(armature)
+    }
 }
 
 impl Rig {
@@ -32,33 +84,51 @@ impl Rig {
                 weights.len()
             );
         }
-        let parents = named_parents(&skeleton.limbs.iter().collect::<Vec<_>>())?;
-        let mut armature = Armature::default();
-        let mut index_of = vec![0; parents.len()];
-        for limb in depth_first(&parents) {
-            let joints = &skeleton.limbs[limb].joints;
-            let seat = parents[limb].map(|parent| nearest_seat(&armature, index_of[parent], joints[0]));
-            index_of[limb] = armature.limbs.len();
-            let radius = RADIUS_SHARE * joints[0].distance(joints[1]);
-            armature.add_limb(
-                skeleton.limbs[limb].id,
-                joints,
-                |_| radius,
-                seat.unwrap_or(Share::alone(Bone::ROOT, 0.0)),
-            );
+        let armature = Armature::of(skeleton)?;
+        let lists = weights.iter().enumerate().map(|(vertex, weights)| {
+            numbered(&armature, weights).map_err(|error| error.at(format_args!("vertex {vertex}")))
+        });
+        let lists = lists.collect::<Result<Vec<_>>>()?;
+        self.with_given(skeleton, &armature, |vertex, list| list.extend(&lists[vertex]))
+    }
+
+    /// The same, with `give` adding each vertex's weights to an empty list. `armature` is the skeleton's.
+    pub(crate) fn with_given(
+        &self,
+        skeleton: &Skeleton,
+        armature: &Armature,
+        give: impl Fn(usize, &mut Vec<Given>) + Sync,
+    ) -> Result<Self> {
+        let positions = &self.mesh.positions;
+        let segments: Vec<Segment> = (0..armature.bones.len()).map(|bone| armature.segment(bone)).collect();
+        let mut distances = vec![Vec::new(); segments.len()];
+        let mut list = Vec::new();
+        for (vertex, &position) in positions.iter().enumerate().step_by(positions.len() / MEASURED + 1) {
+            list.clear();
+            give(vertex, &mut list);
+            if let Some(owner) = list.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)) {
+                distances[owner.bone as usize].push(segments[owner.bone as usize].distance(position));
+            }
         }
-        let lists = (weights.iter().zip(&self.mesh.positions).enumerate())
-            .map(|(vertex, (weights, &position))| {
-                influences(&armature, weights, position)
-                    .map_err(|error| error.at(format_args!("vertex {vertex}")))
-            })
-            .collect::<Result<Vec<_>>>()?;
-        let skin = Skin::new(count, |(), vertex, list| list.extend(&lists[vertex]));
+        let radius =
+            |bone: usize| median(distances[bone].iter().copied()).filter(|radius| radius.is_normal());
+        let armature = Armature::with_radii(skeleton, radius)?;
+
+        let skin = Skin::new(positions.len(), |given: &mut Vec<Given>, vertex, list| {
+            given.clear();
+            give(vertex, given);
+            list.extend(given.iter().map(|&Given { bone, weight, displacement }| {
+                let arc = armature.bones[bone as usize].limb().map_or(0.0, |index| {
+                    armature.center_line(index).nearest(positions[vertex] - armature.limbs[index].root).0
+                });
+                Influence::new(Share { bone, weight, arc }, displacement, segments[bone as usize].direction)
+            }));
+        });
         Ok(self.with(armature, Skin { blend: Blend::Linear, ..skin }))
     }
 }
 
-fn influences(armature: &Armature, weights: &[Weight], position: Vec3) -> Result<Vec<Influence>> {
+fn numbered(armature: &Armature, weights: &[Weight]) -> Result<Vec<Given>> {
     let total: f32 = weights.iter().map(|given| given.weight).sum();
     if weights.len() > Skin::MOST_INFLUENCES
         || !(total > 0.0 && total.is_finite())
@@ -66,24 +136,11 @@ fn influences(armature: &Armature, weights: &[Weight], position: Vec3) -> Result
     {
         bail!("it needs from 1 to {} weights, none below zero and not all zero", Skin::MOST_INFLUENCES);
     }
-    let influence = |given: Weight| {
-        let weight = given.weight / total;
-        if given.limb == LimbId::ROOT {
-            return Ok(Influence::new(Share { bone: Bone::ROOT, weight, arc: 0.0 }, Vec3::ZERO, Vec3::ZERO));
-        }
-        let has_bone = |&index: &usize| given.joint < armature.limbs[index].bones.len();
-        let Some(index) = armature.index_of(given.limb).filter(has_bone) else {
-            bail!("no bone starts at joint {} of {:?}", given.joint, given.limb);
+    let number = |&Weight { limb, joint, weight }: &Weight| {
+        let Some(bone) = armature.bone_at(limb, joint) else {
+            bail!("no bone starts at joint {joint} of {limb:?}");
         };
-        let limb = &armature.limbs[index];
-        let line = armature.center_line(index);
-        let share = Share {
-            bone: (limb.bones.start + given.joint) as u32,
-            weight,
-            arc: line.nearest(position - limb.root).0,
-        };
-        // The weight's gradient is left out, since a file's normals turn with its matrices alone.
-        Ok(Influence::new(share, Vec3::ZERO, line.0[given.joint].tangent()))
+        Ok(Given { bone: bone as u32, weight: weight / total, displacement: Vec3::ZERO })
     };
-    weights.iter().copied().filter(|given| given.weight > 0.0).map(influence).collect()
+    weights.iter().filter(|given| given.weight > 0.0).map(number).collect()
 }

@@ -38,6 +38,7 @@ mod vicinity;
 mod volume;
 mod weights;
 
+pub(crate) use given::Given;
 pub use given::Weight;
 pub use grown::{Branch, Place};
 

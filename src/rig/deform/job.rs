@@ -4,7 +4,7 @@ use super::batch::{Batch, Group, Row};
 use super::blend::{Part, Patch, blended};
 use super::lanes::{LANES, Numbers, Quaternions, Vectors};
 use super::posed_bones::{Motion, PosedBones};
-use crate::rig::Rig;
+use crate::rig::{Blend, Rig};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use glam::{Vec3, Vec3A};
 use std::ops::Range;
@@ -115,6 +115,12 @@ impl Job<'_> {
         let rotation = Quaternions::splat(simd, glam::Quat::IDENTITY);
         let weight = Numbers::load_array_ref(simd, &row.weight);
         let mut part = Part { patch, rotation, weight, slopes, creased: Numbers::splat(simd, 0.0) };
+        if self.rig.skin.blend == Blend::Linear {
+            // See `Influence::displacement`.
+            part.patch.position = patch.position + gradient;
+            part.slopes = [Numbers::splat(simd, 0.0); 2];
+            return part;
+        }
         if let Some(head) = self.bones.flesh_at(bone) {
             head.swell(&mut part, Numbers::load_array_ref(simd, &row.give));
             head.crease(&mut part, crease.max(0.0), 1.0);

@@ -7,9 +7,11 @@ mod curve;
 mod flesh;
 mod job;
 mod lanes;
+mod morph;
 mod posed_bones;
 mod pull;
 
+pub use morph::{Morph, MorphChange};
 pub use posed_bones::PosedBones;
 pub use pull::{Grabbed, Pull, PullChange, Pulls};
 
@@ -74,7 +76,7 @@ impl Deformer {
     /// Moves the vertices to `pose`. Those that it leaves at rest keep their exact bits.
     pub fn set_pose(&mut self, pose: &Pose) -> &Vertices {
         let rig = &*self.rig;
-        if self.pulls.follow(rig, &pose.pulls) != PullChange::Nothing {
+        if self.pulls.follow(rig, pose) != PullChange::Nothing {
             self.pulls.apply_last();
             let (positions, normals) = self.pulls.shape(rig);
             self.vertices.positions.copy_from_slice(positions);
@@ -111,7 +113,8 @@ impl Rig {
 
     /// What has to be deformed again to go from one pose to another.
     pub fn stale(&self, from: &Pose, to: &Pose) -> Stale {
-        if from.root != to.root || from.wind != to.wind || from.pulls != to.pulls {
+        if from.root != to.root || from.wind != to.wind || from.pulls != to.pulls || from.morphs != to.morphs
+        {
             return Stale { bones: 0..self.bones.len(), vertices: 0..self.skin.lists.len() };
         }
         let posed = from.limbs.keys().chain(to.limbs.keys());

@@ -6,7 +6,7 @@ use super::curve::{Curve, Frame, Station};
 use super::flesh::Flesh;
 use super::lanes::{Numbers, Quaternions, Vectors};
 use crate::rig::armature::the_short_way;
-use crate::rig::{Armature, Blend, CenterLine, Influence, LimbPose, Pose, RootPose, Share};
+use crate::rig::{Armature, Blend, CenterLine, Influence, LimbPose, Offset, Pose, RootPose, Share};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
@@ -23,6 +23,8 @@ pub struct PosedBones {
     pub(crate) stations: Vec<Station>,
     /// For each limb, the number of the motion that it has before any of its joints turns.
     unturned: Vec<u32>,
+    /// For each bone up to the last that has slid, how far.
+    slides: Vec<Vec3>,
 }
 
 /// One bone. `shaders/deform.wgsl` has the same layout.
@@ -151,10 +153,23 @@ impl PosedBones {
             bones.unturned.push(motion);
             for joint in 0..limb.bones.len() {
                 let turn = posed.turns.get(&joint).copied().map(the_short_way);
-                if let Some(turn) = turn {
+                let offset = posed.offsets.get(&joint);
+                if let Some(offset) = offset {
+                    bones.slides.resize(bones.bones.len(), Vec3::ZERO);
+                    bones.slides.push(offset.slide);
+                }
+                if turn.is_some() || offset.is_some() {
+                    let turn = turn.unwrap_or_default();
                     let flesh = Flesh::new(armature, index, joint, turn);
-                    motion =
-                        bones.add(Motion { flesh, ..bones.turned(armature, index, joint, motion, turn) });
+                    let turned = bones.turned(
+                        armature,
+                        index,
+                        joint,
+                        motion,
+                        turn,
+                        offset.copied().unwrap_or_default(),
+                    );
+                    motion = bones.add(Motion { flesh, ..turned });
                 }
                 bones.bones.push(PosedBone { motion, is_turned: turn.is_some().into() });
             }
@@ -196,20 +211,30 @@ impl PosedBones {
     }
 
     /// `before`, after a `turn` at a joint. The turn's axis is in rest coordinates, and rides on all above it.
-    fn turned(&self, armature: &Armature, index: usize, joint: usize, before: u32, turn: Quat) -> Motion {
+    /// A curved limb takes an offset's slide, but not its stretch.
+    fn turned(
+        &self,
+        armature: &Armature,
+        index: usize,
+        joint: usize,
+        before: u32,
+        turn: Quat,
+        offset: Offset,
+    ) -> Motion {
         let before = self.motions[before as usize];
         let line = armature.center_line(index);
         let joint = line.0[joint];
         let Some(curve) = self.curves.get(before.curve as usize) else {
             let pivot = armature.limbs[index].root + joint.offset;
-            let carried = before.carry(pivot.into());
-            let axes = carried.axes * Mat3A::from_quat(turn);
+            let carried = before.carry((pivot + offset.slide).into());
+            let axes = carried.axes * Mat3A::from_quat(turn) * Mat3A::from(offset.stretch);
             return Motion::straight(pivot, Carried { axes, rotation: carried.rotation * turn, ..carried });
         };
         let shaped = curve.shaped(line, &self.stations, joint.arc);
         let pivot = shaped.affine().transform_point3(joint.offset);
         let turn = shaped.rotation * turn * shaped.rotation.conjugate();
-        let turn_shift = before.turn_shift + before.turn * (pivot - turn * pivot);
+        let turn_shift =
+            before.turn_shift + before.turn * (pivot + shaped.rotation * offset.slide - turn * pivot);
         Motion { turn: before.turn * turn, turn_shift, ..before }
     }
 
@@ -272,6 +297,16 @@ impl PosedBones {
         Affine3A { matrix3: axes, translation: position - axes * Vec3A::from(point) }
     }
 
+    /// How a bone moves as one piece. On a curved limb, that is how its middle does.
+    pub fn bone_motion(&self, armature: &Armature, bone: usize) -> Affine3A {
+        let segment = armature.segment(bone);
+        let head_arc = armature.bones[bone]
+            .limb()
+            .map_or(0.0, |index| armature.center_line(index).0[bone - armature.limbs[index].bones.start].arc);
+        let share = Share { bone: bone as u32, weight: 1.0, arc: head_arc + segment.length / 2.0 };
+        self.motion(armature, &[share], segment.start)
+    }
+
     /// What carries the limb at `index`, from coordinates about its root to the model's.
     pub fn carrier(&self, armature: &Armature, index: usize) -> Affine3A {
         let carried = self.motions[self.unturned[index] as usize].carry(armature.limbs[index].root.into());
@@ -283,9 +318,11 @@ impl PosedBones {
         let limb = &armature.limbs[index];
         let before =
             if joint == 0 { self.unturned[index] } else { self.bones[limb.bones.start + joint - 1].motion };
+        let slide =
+            limb.bones.clone().nth(joint).and_then(|bone| self.slides.get(bone)).unwrap_or(&Vec3::ZERO);
         let joint = armature.center_line(index).0[joint];
         let section = self.section_of(armature, before, joint.arc, Vec3A::ZERO);
-        let carried = section.carry((limb.root + joint.offset).into());
+        let carried = section.carry((limb.root + joint.offset + slide).into());
         (carried.position.into(), carried.rotation.normalize())
     }
 

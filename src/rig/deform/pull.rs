@@ -6,10 +6,11 @@
 use super::carried::{Carried, outer};
 use super::curve::partial_rotation;
 use crate::mesh::Vertices;
-use crate::rig::{Rig, potential};
+use crate::rig::{Pose, Rig, potential};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3A, Vec3, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The step, as a share of the radius, over which the change in the weight is measured.
 const STEP: f32 = 1e-3;
@@ -72,10 +73,11 @@ pub enum PullChange {
     Everything,
 }
 
-/// The shape that a list of pulls gives to a mesh.
+/// The shape that a pose's morphs and pulls give to a mesh.
 #[derive(Debug, Default)]
 pub struct Pulls {
     list: Vec<Pull>,
+    morphs: BTreeMap<usize, f32>,
     shape: Vertices,
     /// The vertices that the last pull holds.
     pub grabbed: Vec<Grabbed>,
@@ -86,26 +88,31 @@ pub struct Pulls {
 impl Pulls {
     /// Positions and normals after all pulls but the last, and after that too once it is applied.
     pub fn shape<'a>(&'a self, rig: &'a Rig) -> (&'a [Vec3], &'a [Vec3]) {
-        if self.list.is_empty() {
+        if self.list.is_empty() && self.morphs.is_empty() {
             (&rig.mesh.positions, &rig.mesh.normals)
         } else {
             (&self.shape.positions, &self.shape.normals)
         }
     }
 
-    /// Makes ready for `wanted`, redoing as little as it can.
-    pub fn follow(&mut self, rig: &Rig, wanted: &[Pull]) -> PullChange {
-        if self.list == wanted {
+    /// Makes ready for `pose`, redoing as little as it can.
+    pub fn follow(&mut self, rig: &Rig, pose: &Pose) -> PullChange {
+        let wanted = &pose.pulls[..];
+        let has_same_morphs = self.morphs == pose.morphs;
+        if self.list == wanted && has_same_morphs {
             return PullChange::Nothing;
         }
-        let continues = self.list.split_last().is_some_and(|(last, finished)| {
-            let same_hold = |pull: &Pull| (pull.at, pull.radius) == (last.at, last.radius);
-            wanted.starts_with(finished) && wanted.get(finished.len()).is_some_and(same_hold)
-        });
+        let continues = has_same_morphs
+            && self.list.split_last().is_some_and(|(last, finished)| {
+                let same_hold = |pull: &Pull| (pull.at, pull.radius) == (last.at, last.radius);
+                wanted.starts_with(finished) && wanted.get(finished.len()).is_some_and(same_hold)
+            });
         let kept = if continues { self.list.len() } else { 0 };
         self.list = wanted[..kept].to_vec();
         if !continues {
-            self.shape = if wanted.is_empty() { Vertices::default() } else { rig.mesh.rest() };
+            self.morphs.clone_from(&pose.morphs);
+            let is_at_rest = wanted.is_empty() && pose.morphs.is_empty();
+            self.shape = if is_at_rest { Vertices::default() } else { rig.morphed(&pose.morphs) };
             self.grabbed.clear();
         }
         for &pull in &wanted[kept..] {

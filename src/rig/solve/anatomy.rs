@@ -82,11 +82,11 @@ impl<'a> Puppet<'a> {
             puppet.builds = vec![Build { role: None, is_supple: true }; rig.limbs.len()];
             return puppet;
         }
-        let named = |limb: &crate::rig::Limb| Role::named(&skeleton.limb(limb.id)?.name);
+        let named = |limb: &crate::rig::Limb| skeleton.role_of(limb.id);
         let mut roles: Vec<Option<Role>> = rig.limbs.iter().map(named).collect();
         let unnamed_legs: Vec<usize> =
             (0..roles.len()).filter(|&limb| roles[limb].is_none() && puppet.stands_on(limb)).collect();
-        if unnamed_legs.len() >= 2 {
+        if unnamed_legs.len() >= 2 && skeleton.own.is_none() {
             unnamed_legs.into_iter().for_each(|limb| roles[limb] = Some(Role::Leg));
         }
         puppet.builds = (roles.into_iter().enumerate())
@@ -135,11 +135,30 @@ impl<'a> Puppet<'a> {
         self.skeleton.named(name).map(|limb| limb.id).or(alike).filter(|&id| self.rig.index_of(id).is_some())
     }
 
+    /// The rig.
+    pub fn rig(&self) -> &'a Rig {
+        self.rig
+    }
+
+    /// What it was bound from.
+    pub fn skeleton(&self) -> &'a Skeleton {
+        self.skeleton
+    }
+
+    /// The spine that carries a limb, if one does, and its bone that does so. A collarbone may come between.
+    pub(super) fn spine_behind(&self, limb: usize) -> Option<(usize, usize)> {
+        let mut lineage = std::iter::successors(Some(limb), |&limb| self.rig.limbs[limb].parent);
+        let is_minor = |limb: usize| self.skeleton.is_minor(self.rig.limbs[limb].id);
+        let carried =
+            &self.rig.limbs[lineage.find(|&limb| !self.rig.limbs[limb].parent.is_some_and(is_minor))?];
+        Some((carried.parent?, carried.seat[0].bone as usize))
+    }
+
     pub(super) fn body(&self) -> Option<Body> {
         self.skeleton.body
     }
 
-    pub(super) fn side(&self, limb: usize) -> Side {
+    pub(crate) fn side(&self, limb: usize) -> Side {
         let aside = |body: Body| {
             (self.place(limb, 0) + self.place(limb, 1) - 2.0 * body.center).dot(body.mirror().normal)
         };
@@ -157,12 +176,7 @@ impl<'a> Puppet<'a> {
 
     /// The joint by which a leg is set down: its ankle, or its tip if it has no foot.
     pub(super) fn ankle(&self, limb: usize) -> usize {
-        let bones = self.rig.limbs[limb].bones.len();
-        if bones > 2 && self.body().is_none_or(|body| body.kind != BodyKind::ManyLegs) {
-            bones - 1
-        } else {
-            bones
-        }
+        self.body().map_or(BodyKind::Person, |body| body.kind).ankle(self.rig.limbs[limb].bones.len())
     }
 
     /// Where a joint is at rest.

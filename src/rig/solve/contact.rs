@@ -191,8 +191,13 @@ impl Puppet<'_> {
         lowest.map(|point| point.dot(self.up)).reduce(f32::min).unwrap_or(tip.dot(self.up))
     }
 
+    /// The outermost points of a bone's skin, at rest.
+    pub(crate) fn extremes(&self, bone: usize) -> &[Vec3] {
+        &self.rig.hulls().extremes[bone]
+    }
+
     /// The height at which the figure stands at rest. On a plinth, that is its top.
-    pub(super) fn floor(&self) -> f32 {
+    pub(crate) fn floor(&self) -> f32 {
         let height = |point: &Vec3| point.dot(self.up);
         let feet = self.legs().flat_map(|leg| self.rig.limbs[leg].bones.clone().rev().take(2));
         let soles = feet.flat_map(|bone| &self.rig.hulls().extremes[bone]).map(height).reduce(f32::min);

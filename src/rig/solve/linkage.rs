@@ -104,7 +104,7 @@ impl Linkage {
         for (index, limb) in rig.limbs.iter().enumerate() {
             for ((joint, bone), rest) in limb.bones.clone().enumerate().zip(rig.joint_places(index)) {
                 let (head, riding) = bones.joint(rig, index, joint);
-                let parent = Some(rig.bones[bone].parent as usize).filter(|_| joint > 0 || !limb.is_fixed);
+                let parent = rig.parent_of(bone);
                 let above = parent.map_or(Frame::default(), |parent| frames[parent]);
                 let back = above.rotation.conjugate();
                 linkage.links.push(Link {

@@ -27,5 +27,6 @@ mod tug;
 
 pub use anatomy::{Hinge, Puppet};
 pub use hulls::Hulls;
+pub(crate) use standing::rotation_between;
 pub use stays::{Pin, Rules};
 pub use tug::{Grasp, Tug};

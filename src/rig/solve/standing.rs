@@ -275,7 +275,7 @@ impl Puppet<'_> {
 }
 
 /// The rotation that takes the first of two directions to the first of two others, and the second as near as it can.
-fn rotation_between(from: [Vec3; 2], to: [Vec3; 2]) -> Quat {
+pub(crate) fn rotation_between(from: [Vec3; 2], to: [Vec3; 2]) -> Quat {
     let frame = |[along, across]: [Vec3; 2]| {
         let along = along.normalize_or(Vec3::Y);
         let across = across.reject_from_normalized(along).normalize_or(along.any_orthonormal_vector());

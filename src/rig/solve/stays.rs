@@ -125,8 +125,7 @@ impl Puppet<'_> {
 
     /// Whether a foot leaves the floor rather than hold the body back, as a forefoot does when the chest is raised.
     pub(super) fn is_light(&self, leg: usize, pins: &[Pin]) -> bool {
-        let own = &self.rig.limbs[leg];
-        own.parent.is_some() && pins.iter().all(|pin| pin.limb != own.id)
+        self.spine_behind(leg).is_some() && pins.iter().all(|pin| pin.limb != self.rig.limbs[leg].id)
     }
 
     /// The length of its longest leg, or half its size if it has none.

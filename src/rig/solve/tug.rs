@@ -112,7 +112,7 @@ impl Puppet<'_> {
                 }
             }
         }
-        let stretching = dragged.and_then(|(limb, _)| self.spine_behind(limb)).map(|(spine, bones)| {
+        let stretching = dragged.and_then(|(limb, _)| self.spine_of_arm(limb)).map(|(spine, bones)| {
             let mut freedoms = freedoms.clone();
             freedoms.add_limb(self, spine, bones, None, limits);
             self.problem(&linkage, freedoms, unit, &start, &stays, None)
@@ -157,10 +157,9 @@ impl Puppet<'_> {
     }
 
     /// The spine that an arm hangs on, and how many of its bones carry the arm.
-    fn spine_behind(&self, limb: usize) -> Option<(usize, usize)> {
-        let own = &self.rig.limbs[limb];
-        let spine = own.parent.filter(|&parent| self.builds[parent].is_supple)?;
-        let bones = own.seat[0].bone as usize + 1 - self.rig.limbs[spine].bones.start;
+    fn spine_of_arm(&self, limb: usize) -> Option<(usize, usize)> {
+        let (spine, seat) = self.spine_behind(limb).filter(|&(spine, _)| self.builds[spine].is_supple)?;
+        let bones = seat + 1 - self.rig.limbs[spine].bones.start;
         (self.builds[limb].role == Some(Role::Arm)).then_some((spine, bones))
     }
 }

@@ -1,0 +1,190 @@
+//! A rig as something that stands and walks: its legs, their soles, and where its bones are for given turns.
+
+use super::signal::mean;
+use crate::Result;
+use crate::error::bail;
+use crate::rig::{Armature, Body, Bone, LimbId, Pose, Puppet, Role, Side, Skeleton};
+use glam::{Quat, Vec3};
+use std::ops::Range;
+
+pub const ROOT: usize = Bone::ROOT as usize;
+/// A leg that ends in a point keeps that as far above the floor as it rests, up to this share of its length.
+const THICKEST_TIP: f32 = 0.08;
+
+/// Where a bone is.
+#[derive(Clone, Copy, Default)]
+pub struct Placed {
+    pub head: Vec3,
+    pub rotation: Quat,
+}
+
+pub struct Figure<'a> {
+    pub puppet: &'a Puppet<'a>,
+    pub armature: &'a Armature,
+    pub skeleton: &'a Skeleton,
+    pub body: Body,
+    /// From its left, up and forward to the model's axes.
+    pub axes: Quat,
+    pub up: Vec3,
+    pub floor: f32,
+    pub legs: Vec<Leg>,
+    pub standing: Pose,
+    /// Each bone's head at rest.
+    pub heads: Vec<Vec3>,
+}
+
+pub struct Leg {
+    /// Among the armature's limbs.
+    pub index: usize,
+    pub side: Side,
+    /// From the hip to the ankle.
+    pub bones: Range<usize>,
+    /// Each of those at rest, from its head to its tail.
+    pub spans: Vec<Vec3>,
+    /// For each, the axis about which the joint at its head folds.
+    pub hinges: Vec<Vec3>,
+    /// The bone after the ankle, unless the leg ends there.
+    pub foot: Option<usize>,
+    /// The points that may touch the floor, from the ankle and at rest.
+    pub sole: Vec<Vec3>,
+    /// How far those stay above it.
+    pub padding: f32,
+    pub length: f32,
+}
+
+impl Leg {
+    /// The point of the sole that is lowest when the foot has this rotation.
+    pub fn lowest(&self, rotation: Quat, up: Vec3) -> Vec3 {
+        let up = rotation.conjugate() * up;
+        self.sole.iter().copied().min_by(|a, b| a.dot(up).total_cmp(&b.dot(up))).unwrap_or_default()
+    }
+
+    /// How far above the floor the ankle is when a foot with this rotation stands on that.
+    pub fn ankle_height(&self, rotation: Quat, up: Vec3) -> f32 {
+        self.padding - (rotation * self.lowest(rotation, up)).dot(up)
+    }
+}
+
+impl<'a> Figure<'a> {
+    /// It fails unless the puppet is a whole figure.
+    pub fn new(puppet: &'a Puppet<'a>) -> Result<Self> {
+        let (armature, skeleton): (&Armature, _) = (puppet.rig(), puppet.skeleton());
+        let Some(body) = skeleton.body.filter(|_| !armature.limbs.is_empty()) else {
+            bail!("it is not a whole figure");
+        };
+        let mut figure = Self {
+            puppet,
+            armature,
+            skeleton,
+            body,
+            axes: body.axes(),
+            up: body.up.normalize(),
+            floor: puppet.floor(),
+            legs: Vec::new(),
+            standing: puppet.standing(),
+            heads: (0..armature.bones.len()).map(|bone| armature.segment(bone).start).collect(),
+        };
+        figure.legs = figure.limbs_that(Role::is_leg).filter_map(|index| figure.leg(index)).collect();
+        Ok(figure)
+    }
+
+    fn leg(&self, index: usize) -> Option<Leg> {
+        let limb = &self.armature.limbs[index];
+        let ankle = self.puppet.end_joint(limb.id)?;
+        let joints: Vec<Vec3> = self.armature.joint_places(index).collect();
+        let length = self.armature.center_line(index).0[ankle].arc;
+        let foot = limb.bones.clone().nth(ankle);
+        let is_of_foot = |&bone: &usize| self.lineage(bone).any(|above| Some(above) == foot);
+        let skin = limb.carries.clone().filter(is_of_foot).flat_map(|bone| self.puppet.extremes(bone));
+        let sole: Vec<Vec3> = skin.map(|&point| point - joints[ankle]).collect();
+        let tip_height = (joints[ankle].dot(self.up) - self.floor).clamp(0.0, THICKEST_TIP * length);
+        let hinge =
+            |joint: usize| self.puppet.hinge(limb.id, joint).map_or(self.axes * Vec3::X, |hinge| hinge.axis);
+        Some(Leg {
+            index,
+            side: self.side(index),
+            bones: limb.bones.start..limb.bones.start + ankle,
+            spans: joints[..=ankle].windows(2).map(|pair| pair[1] - pair[0]).collect(),
+            hinges: (0..ankle).map(hinge).collect(),
+            foot,
+            padding: if sole.is_empty() { tip_height } else { 0.0 },
+            sole,
+            length,
+        })
+    }
+
+    /// The indices of the limbs with such a role.
+    pub fn limbs_that(&self, has: impl Fn(Role) -> bool) -> impl Iterator<Item = usize> {
+        (0..self.armature.limbs.len()).filter(move |&index| self.role(index).is_some_and(&has))
+    }
+
+    pub fn role(&self, index: usize) -> Option<Role> {
+        self.puppet.role(self.armature.limbs[index].id)
+    }
+
+    pub fn side(&self, index: usize) -> Side {
+        self.puppet.side(index)
+    }
+
+    /// How many legs on its side are ahead of the one with this index.
+    pub fn rank_of_leg(&self, index: usize) -> usize {
+        let ahead = |index: usize| {
+            self.armature.joint_places(index).sum::<Vec3>().dot(self.body.forward)
+                / self.armature.limbs[index].joints.len() as f32
+        };
+        self.legs.iter().filter(|leg| leg.side == self.side(index) && ahead(leg.index) > ahead(index)).count()
+    }
+
+    /// The mean length of its legs, or what stands for that.
+    pub fn leg_length(&self) -> f32 {
+        mean(self.legs.iter().map(|leg| leg.length)).unwrap_or(self.puppet.leg_length())
+    }
+
+    /// A bone, and then all that it hangs on.
+    fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(bone), |&bone| self.armature.parent_of(bone))
+    }
+
+    /// The turn at each bone's head in `pose`.
+    pub fn turns_of(&self, pose: &Pose) -> Vec<Quat> {
+        let mut turns = vec![Quat::IDENTITY; self.heads.len()];
+        turns[ROOT] = Quat::from_scaled_axis(pose.root.rotation);
+        for (&limb, posed) in &pose.limbs {
+            for (&joint, &turn) in &posed.turns {
+                self.armature.bone_at(limb, joint).into_iter().for_each(|bone| turns[bone] = turn);
+            }
+        }
+        turns
+    }
+
+    /// The limb and the joint at a bone's head.
+    pub fn joint_of(&self, bone: usize) -> (LimbId, usize) {
+        let limb = self.armature.bones[bone].limb().map(|index| &self.armature.limbs[index]);
+        limb.map_or((LimbId::ROOT, 0), |limb| (limb.id, bone - limb.bones.start))
+    }
+
+    /// Where one bone is.
+    pub fn placed(&self, bone: usize, turns: &[Quat], shift: Vec3) -> Placed {
+        let mut placed = Placed { head: self.heads[bone], rotation: Quat::IDENTITY };
+        for above in self.lineage(bone) {
+            placed.head = self.heads[above] + turns[above] * (placed.head - self.heads[above]);
+            placed.rotation = turns[above] * placed.rotation;
+        }
+        Placed { head: placed.head + shift, rotation: placed.rotation.normalize() }
+    }
+
+    /// Where a leg's ankle is, with its foot's rotation.
+    pub fn ankle(&self, leg: &Leg, turns: &[Quat], shift: Vec3) -> Placed {
+        let shin = self.placed(leg.bones.end - 1, turns, shift);
+        Placed {
+            head: shin.head + shin.rotation * leg.spans[leg.spans.len() - 1],
+            rotation: leg.foot.map_or(Quat::IDENTITY, |foot| shin.rotation * turns[foot]),
+        }
+    }
+
+    /// The place amid its hips and shoulders, or else its root.
+    pub fn middle(&self, turns: &[Quat], shift: Vec3) -> Vec3 {
+        let hips = self.legs.iter().map(|leg| self.placed(leg.bones.start, turns, shift).head);
+        mean(hips).unwrap_or(self.heads[ROOT] + shift)
+    }
+}
