@@ -1,6 +1,7 @@
 //! A rig as something that stands and walks: its legs, their soles, and where its bones are for given turns.
 
 use super::signal::mean;
+use super::sole::Sole;
 use crate::Result;
 use crate::error::bail;
 use crate::rig::{Armature, Body, Bone, LimbId, Pose, Puppet, Role, Side, Skeleton};
@@ -8,8 +9,6 @@ use glam::{Quat, Vec3};
 use std::ops::Range;
 
 pub const ROOT: usize = Bone::ROOT as usize;
-/// A leg that ends in a point keeps that as far above the floor as it rests, up to this share of its length.
-const THICKEST_TIP: f32 = 0.08;
 
 /// Where a bone is.
 #[derive(Clone, Copy, Default)]
@@ -43,26 +42,12 @@ pub struct Leg {
     pub spans: Vec<Vec3>,
     /// For each, the axis about which the joint at its head folds.
     pub hinges: Vec<Vec3>,
+    /// The joint that stays straight under a load, as a foreleg's knee does.
+    pub stiff_joint: Option<usize>,
     /// The bone after the ankle, unless the leg ends there.
     pub foot: Option<usize>,
-    /// The points that may touch the floor, from the ankle and at rest.
-    pub sole: Vec<Vec3>,
-    /// How far those stay above it.
-    pub padding: f32,
+    pub sole: Sole,
     pub length: f32,
-}
-
-impl Leg {
-    /// The point of the sole that is lowest when the foot has this rotation.
-    pub fn lowest(&self, rotation: Quat, up: Vec3) -> Vec3 {
-        let up = rotation.conjugate() * up;
-        self.sole.iter().copied().min_by(|a, b| a.dot(up).total_cmp(&b.dot(up))).unwrap_or_default()
-    }
-
-    /// How far above the floor the ankle is when a foot with this rotation stands on that.
-    pub fn ankle_height(&self, rotation: Quat, up: Vec3) -> f32 {
-        self.padding - (rotation * self.lowest(rotation, up)).dot(up)
-    }
 }
 
 impl<'a> Figure<'a> {
@@ -85,6 +70,8 @@ impl<'a> Figure<'a> {
             heads: (0..armature.bones.len()).map(|bone| armature.segment(bone).start).collect(),
         };
         figure.legs = figure.limbs_that(Role::is_leg).filter_map(|index| figure.leg(index)).collect();
+        let soles = figure.legs.iter().flat_map(|leg| &leg.sole.points).map(|point| point.dot(figure.up));
+        figure.floor = soles.reduce(f32::min).unwrap_or(figure.floor);
         Ok(figure)
     }
 
@@ -94,10 +81,8 @@ impl<'a> Figure<'a> {
         let joints: Vec<Vec3> = self.armature.joint_places(index).collect();
         let length = self.armature.center_line(index).0[ankle].arc;
         let foot = limb.bones.clone().nth(ankle);
-        let is_of_foot = |&bone: &usize| self.lineage(bone).any(|above| Some(above) == foot);
-        let skin = limb.carries.clone().filter(is_of_foot).flat_map(|bone| self.puppet.extremes(bone));
-        let sole: Vec<Vec3> = skin.map(|&point| point - joints[ankle]).collect();
-        let tip_height = (joints[ankle].dot(self.up) - self.floor).clamp(0.0, THICKEST_TIP * length);
+        let lower_bones = [limb.bones.start + ankle - 1..limb.bones.end, limb.bones.end..limb.carries.end];
+        let sole = Sole::new(self.puppet.rig(), &lower_bones, &joints[ankle..], length, self.up);
         let hinge =
             |joint: usize| self.puppet.hinge(limb.id, joint).map_or(self.axes * Vec3::X, |hinge| hinge.axis);
         Some(Leg {
@@ -106,8 +91,8 @@ impl<'a> Figure<'a> {
             bones: limb.bones.start..limb.bones.start + ankle,
             spans: joints[..=ankle].windows(2).map(|pair| pair[1] - pair[0]).collect(),
             hinges: (0..ankle).map(hinge).collect(),
+            stiff_joint: (self.role(index) == Some(Role::Foreleg) && ankle > 2).then(|| ankle - 1),
             foot,
-            padding: if sole.is_empty() { tip_height } else { 0.0 },
             sole,
             length,
         })

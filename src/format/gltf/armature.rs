@@ -61,6 +61,9 @@ impl<'a> Nodes<'a> {
             // A parent that is scaled to nothing has no inverse, and leaves nothing of its children to place.
             let mut local =
                 Some(above.inverse() * wanted).filter(Affine3A::is_finite).map_or(at_rest, nearest);
+            if bone.halves.is_some() {
+                local.rotation = at_rest.rotation.slerp(local.rotation, 0.5);
+            }
             if !bone.stretches {
                 local.scale = DVec3::ONE;
             }

@@ -34,6 +34,8 @@ pub struct FileBone {
     pub parent: usize,
     /// The bone and the arc length that it moves as.
     pub follows: Share,
+    /// For a helper, the bone of the list whose turn it takes half of.
+    pub halves: Option<usize>,
     /// At rest, in the model's coordinates. The frame's Z runs along the limb.
     pub head: Vec3,
     pub frame: Quat,
@@ -101,6 +103,7 @@ impl<'a> FileBones<'a> {
             name: if humanoid::fits(object) { humanoid::HIPS } else { "root" }.into(),
             parent: 0,
             follows: Share::alone(Bone::ROOT, 0.0)[0],
+            halves: None,
             head: rig.root(),
             frame: Quat::IDENTITY,
             stretches: false,
@@ -133,7 +136,7 @@ impl<'a> FileBones<'a> {
             let way = (limb.root - chest).project_onto_normalized(aside);
             let frame = Quat::from_rotation_arc(Vec3::Z, way.normalize_or(aside));
             let head = limb.root - way * humanoid::COLLARBONE;
-            self.list.push(FileBone { name, parent, follows, head, frame, stretches: false });
+            self.list.push(FileBone { name, parent, follows, halves: None, head, frame, stretches: false });
             parent = self.list.len() - 1;
         }
         let mut pieces = Vec::new();
@@ -147,6 +150,7 @@ impl<'a> FileBones<'a> {
                 name: name.clone(),
                 parent,
                 follows: follows(0),
+                halves: None,
                 head,
                 frame: joint.frame,
                 stretches: object.has_own_rig() && plan.steps == 0,
@@ -159,6 +163,7 @@ impl<'a> FileBones<'a> {
                     name,
                     parent: own,
                     follows: follows(step),
+                    halves: None,
                     head: limb.root + center,
                     frame,
                     stretches,
@@ -171,6 +176,19 @@ impl<'a> FileBones<'a> {
             parent = own;
         }
         self.pieces.push(pieces);
+    }
+
+    /// Adds a helper beside a bone, which turns half as far. Skin that leans on it keeps its girth at the joint.
+    pub fn add_helper(&mut self, bone: usize) {
+        let FileBone { parent, follows, head, frame, .. } = self.list[bone];
+        // Engines match bones by the words in their names, so this has none of its bone's.
+        let name = format!("helper.{bone}");
+        self.list.push(FileBone { name, parent, follows, halves: Some(bone), head, frame, stretches: false });
+    }
+
+    /// Each helper with its bone. They come last in the list.
+    pub fn helpers(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.list.iter().enumerate().rev().map_while(|(helper, own)| Some((helper, own.halves?)))
     }
 
     /// The two bones of the list that stand for a rig's bone at an arc length, each with its part.

@@ -21,6 +21,7 @@ mod own_read;
 mod own_write;
 mod placed;
 mod read;
+mod refit;
 mod rewrite;
 mod skin;
 mod write;

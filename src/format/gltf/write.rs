@@ -7,17 +7,19 @@ use super::channels::{Clips, each_playing};
 use super::document::Document;
 use super::material_write::Materials;
 use super::rewrite::reopened;
-use super::skin::Skin;
+use super::skin::{Skin, Trial};
 use crate::Result;
 use crate::format::export::Placing;
 use crate::format::{Export, Report};
 use crate::mesh::{Vertices, picked};
-use crate::rig::{Deformer, Pose, Rig};
+use crate::rig::{Pose, Rig};
 use crate::scene::{Format, Object};
 use glam::DVec3;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::sync::Arc;
+
+const MOST_HELPERS: usize = 12;
 
 pub fn write(export: &Export, out: &mut impl Write) -> Result<Report> {
     let source = export.sole_source();
@@ -69,17 +71,37 @@ impl Writer<'_> {
         }
         let rest = rig.posed(&Pose { pulls: object.pose.pulls.clone(), ..Pose::default() });
         let poses = telling_poses(object);
-        let bones = FileBones::new(object, rig, &poses, self.export.options.bones)?;
         let Placing { file_from_model, origin } = self.export.placing(object);
-        let nodes = Nodes::new(rig, &bones, file_from_model);
-        let skin = Skin::new(rig, &bones);
-        let mut deformer = Deformer::new(rig.clone());
-        for pose in &poses {
-            // A skin cannot follow these, and the losses say so.
-            let pose = &Pose { morphs: Default::default(), ..pose.clone() };
-            let error = skin.error(&rest.positions, &nodes.motions(pose), &deformer.set_pose(pose).positions);
-            self.report.skin_error = self.report.skin_error.max(error / rig.bounds().size());
+        let budget = self.export.options.bones;
+        let mut bones = FileBones::new(object, rig, &poses, budget)?;
+        let refits = !object.has_own_rig() && object.clips().any(|clip| clip.base.is_some());
+        let weighed = |bones: &FileBones| {
+            let nodes = Nodes::new(rig, bones, file_from_model);
+            // A skin cannot follow morphs, and the losses say so.
+            let trial = |pose: &Pose| Trial {
+                motions: nodes.motions(pose),
+                pose: Pose { morphs: Default::default(), ..pose.clone() },
+            };
+            let mut skin = Skin::new(rig, bones);
+            let misses = skin.try_on(
+                rig,
+                bones,
+                &rest.positions,
+                &poses.iter().map(trial).collect::<Vec<Trial>>(),
+                refits,
+            );
+            (skin, misses)
+        };
+        let (mut skin, mut misses) = weighed(&bones);
+        let room =
+            budget.map_or(MOST_HELPERS, |most| most.saturating_sub(bones.list.len()).min(MOST_HELPERS));
+        let weak = if refits { skin.weak_joints(&misses) } else { Vec::new() };
+        weak.into_iter().take(room).for_each(|bone| bones.add_helper(bone));
+        if bones.helpers().next().is_some() {
+            (skin, misses) = weighed(&bones);
         }
+        self.report.skin_error = misses.into_iter().fold(self.report.skin_error, f32::max);
+        let nodes = Nodes::new(rig, &bones, file_from_model);
         self.report.bones += bones.list.len();
         let holder = (origin != DVec3::ZERO)
             .then(|| self.document.push_node(None, json!({ "name": "origin", "translation": origin })));
@@ -99,12 +121,14 @@ impl Writer<'_> {
 fn telling_poses(object: &Object) -> Vec<Pose> {
     const EVENLY_SPACED: usize = 8;
     const MOST_KEYS: usize = 16;
-    const MOST_OF_BASES: usize = 12;
+    const MOST_OF_BASES: usize = 25;
     let mut of_keys = vec![object.still_pose()];
     let mut of_bases = Vec::new();
     for playing in each_playing(object) {
         let keys = &playing.animation.keys;
-        let even = (0..EVENLY_SPACED).map(|step| playing.duration() * step as f32 / EVENLY_SPACED as f32);
+        // A motion goes through more poses than a few keys do.
+        let steps = if playing.animation.base.is_some() { 2 * EVENLY_SPACED } else { EVENLY_SPACED };
+        let even = (0..steps).map(|step| playing.duration() * step as f32 / steps as f32);
         let keyed = keys.iter().step_by(keys.len() / MOST_KEYS + 1).map(|key| key.seconds);
         of_keys.extend(keyed.map(|seconds| playing.pose_at(seconds)));
         let all = if playing.animation.base.is_some() { &mut of_bases } else { &mut of_keys };

@@ -1,77 +1,137 @@
 //! Holding a foot on the floor.
 //!
 //! Pinning the ankle would freeze the roll from heel to toe. Here the foot keeps its rotation, and moves so that
-//! whichever point of its sole is lowest stays still.
+//! whichever point of its sole is lowest stays still. Lengths are in legs.
 
 use super::Steps;
 use crate::motion::figure::{Figure, Leg, Placed};
 use crate::motion::signal::{faded, mean, rise, runs};
 use crate::rig::the_short_way;
 use glam::{Quat, Vec3};
-use std::ops::Range;
+use rayon::prelude::*;
 
 /// What holding a foot changed fades out over this long after it leaves the floor, and in before it lands.
-pub const FADING_SECONDS: f32 = 0.25;
+pub const FADING_SECONDS: f32 = 0.2;
 /// A planted foot that tilts by under the first angle lies flat; from the second on it tilts as it did. In radians.
 const FLAT_TILTS: [f32; 2] = [0.06, 0.3];
 /// One that swivels by less than this is held still. More is a turn on the spot.
 const SWIVEL: f32 = 0.35;
-/// A foot in the air clears the floor by this share of its leg's length, from this share of the fading on.
-const CLEARANCE: f32 = 0.02;
-const CLEARING_SHARE: f32 = 0.25;
+/// A foot in the air is as far above the floor as it is from its print, up to this.
+const CLEARANCE: f32 = 0.025;
+/// A stance starts later or ends sooner where the foot would have to be dragged this far to its print.
+const FARTHEST_HOLD: f32 = 0.075;
 
-/// How far the sole is above the floor.
-pub fn clearance(figure: &Figure, leg: &Leg, ankle: Placed) -> f32 {
-    ankle.head.dot(figure.up) - figure.floor - leg.ankle_height(ankle.rotation, figure.up)
+/// How a sole lies against its ankle in one frame.
+#[derive(Clone, Copy)]
+pub struct Touch {
+    /// How far under the ankle its lowest point is.
+    depth: f32,
+    /// How far the ankle has to have gone over the floor since the first frame, for no lowest point to have slid.
+    rolled: Vec3,
 }
 
-/// `fade` is [`FADING_SECONDS`] in frames.
-pub fn plant(figure: &Figure, leg: &Leg, steps: &mut Steps, fade: usize) {
-    let count = steps.ankles.len();
-    let mut moves = vec![None; count];
-    let mut turns = vec![None; count];
+impl Touch {
+    /// `turns` has the frames one after another.
+    pub fn all(figure: &Figure, leg: &Leg, turns: &[Quat]) -> Vec<Self> {
+        let up = figure.up;
+        let sole = |turns: &[Quat]| {
+            let placed: Vec<Placed> =
+                leg.sole.bones.iter().map(|&bone| figure.placed(bone, turns, Vec3::ZERO)).collect();
+            let ankle = figure.ankle(leg, turns, Vec3::ZERO).head;
+            leg.sole.posed(&placed, &figure.heads).into_iter().map(|point| point - ankle).collect()
+        };
+        let soles: Vec<Vec<Vec3>> = turns.par_chunks(figure.heads.len()).map(sole).collect();
+        let mut rolled = Vec3::ZERO;
+        let touch = |frame: usize| {
+            let pairs = soles[frame.saturating_sub(1)].iter().zip(&soles[frame]);
+            let pivot = pairs.min_by(|a, b| (*a.0 + *a.1).dot(up).total_cmp(&(*b.0 + *b.1).dot(up)));
+            rolled +=
+                pivot.map_or(Vec3::ZERO, |(before, after)| (*before - *after).reject_from_normalized(up));
+            Self { depth: soles[frame].iter().map(|point| -point.dot(up)).fold(f32::MIN, f32::max), rolled }
+        };
+        (0..soles.len()).map(touch).collect()
+    }
+
+    /// How far the sole is above the floor when the ankle is at a place.
+    pub fn clearance(self, figure: &Figure, ankle: Vec3) -> f32 {
+        ankle.dot(figure.up) - self.depth - figure.floor
+    }
+
+    /// What stays the same through a stance in which nothing slides.
+    fn print(self, figure: &Figure, ankle: Vec3) -> Vec3 {
+        (ankle - self.rolled).reject_from_normalized(figure.up)
+    }
+}
+
+/// Takes the wobble that a capture has out of a planted foot's rotations. `fade` is [`FADING_SECONDS`] in frames.
+pub fn steady(figure: &Figure, steps: &mut Steps, fade: usize) {
+    let mut turns = vec![None; steps.ankles.len()];
     for stance in runs(&steps.is_planted) {
-        for (frame, held) in stance.clone().zip(held(figure, leg, steps, stance)) {
-            let ankle = steps.ankles[frame];
-            moves[frame] = Some(held.head - ankle.head);
-            turns[frame] = Some(the_short_way(held.rotation * ankle.rotation.conjugate()).to_scaled_axis());
+        for (frame, rotation) in stance.clone().zip(steadied(&steps.ankles[stance], steps.flat, figure.up)) {
+            turns[frame] =
+                Some(the_short_way(rotation * steps.ankles[frame].rotation.conjugate()).to_scaled_axis());
         }
     }
-    let planted: Vec<Option<f32>> =
-        steps.is_planted.iter().map(|is_planted| is_planted.then_some(1.0)).collect();
-    let nearness = faded(&planted, (fade as f32 * CLEARING_SHARE).ceil() as usize);
-    let changes = faded(&moves, fade).into_iter().zip(faded(&turns, fade)).zip(nearness);
-    let ever_stands = steps.is_planted.contains(&true);
-    for (ankle, ((by, turn), nearness)) in steps.ankles.iter_mut().zip(changes) {
-        *ankle = Placed { head: ankle.head + by, rotation: Quat::from_scaled_axis(turn) * ankle.rotation };
-        let least = if ever_stands { CLEARANCE * leg.length * (1.0 - nearness).max(0.0) } else { 0.0 };
-        ankle.head += figure.up * (least - clearance(figure, leg, *ankle)).max(0.0);
+    for (ankle, turn) in steps.ankles.iter_mut().zip(faded(&turns, fade)) {
+        ankle.rotation = Quat::from_scaled_axis(turn) * ankle.rotation;
     }
 }
 
-/// The foot through one stance, as near to where it was as it can be without sliding.
-fn held(figure: &Figure, leg: &Leg, steps: &Steps, stance: Range<usize>) -> Vec<Placed> {
-    let up = figure.up;
-    let drafted = &steps.ankles[stance];
-    let rotations = steadied(drafted, steps.flat, up);
-    let mut rolled = Vec3::ZERO;
-    let mut way = vec![rolled];
-    for pair in rotations.windows(2) {
-        let pivot = leg.lowest(pair[0].lerp(pair[1], 0.5), up);
-        rolled += pair[0] * pivot - pair[1] * pivot;
-        way.push(rolled);
+/// Shortens the stances that the leg could keep up only by losing its shape. Artists stretch a leg in a run.
+pub fn release(figure: &Figure, leg: &Leg, steps: &mut Steps, touches: &[Touch]) {
+    let print = |frame: usize| touches[frame].print(figure, steps.ankles[frame].head);
+    for mut stance in runs(&steps.is_planted) {
+        let mut sum: Vec3 = stance.clone().map(print).sum();
+        while stance.len() > 2 {
+            let drag = |&frame: &usize| {
+                let gap = touches[frame].clearance(figure, steps.ankles[frame].head).max(0.0);
+                gap.hypot(print(frame).distance(sum / stance.len() as f32)) / leg.length
+            };
+            // A clip's own first and last frames are no landing and no leaving.
+            let ends =
+                [stance.start, stance.end - 1].into_iter().filter(|&end| end > 0 && end + 1 < touches.len());
+            let Some(worst) =
+                ends.max_by(|a, b| drag(a).total_cmp(&drag(b))).filter(|end| drag(end) > FARTHEST_HOLD)
+            else {
+                break;
+            };
+            steps.is_planted[worst] = false;
+            sum -= print(worst);
+            stance = if worst == stance.start { worst + 1..stance.end } else { stance.start..worst };
+        }
     }
-    let start =
-        mean(drafted.iter().zip(&way).map(|(ankle, &rolled)| ankle.head - rolled)).unwrap_or_default();
-    let place = |(rolled, rotation): (Vec3, Quat)| Placed {
-        head: (start + rolled).reject_from_normalized(up)
-            + up * (figure.floor + leg.ankle_height(rotation, up)),
-        rotation,
-    };
-    way.into_iter().zip(rotations).map(place).collect()
 }
 
-/// A planted foot's rotations, without the wobble that a capture has.
+/// The ankles, as near to their drafts as they can be with no sliding and no sinking.
+pub fn planted(figure: &Figure, leg: &Leg, steps: &Steps, touches: &[Touch], fade: usize) -> Vec<Placed> {
+    let print = |frame: usize| touches[frame].print(figure, steps.ankles[frame].head);
+    let mut moves = vec![None; touches.len()];
+    for stance in runs(&steps.is_planted) {
+        let held = mean(stance.clone().map(print)).unwrap_or_default();
+        for frame in stance {
+            moves[frame] = Some(
+                held - print(frame) - figure.up * touches[frame].clearance(figure, steps.ankles[frame].head),
+            );
+        }
+    }
+    let moved = |(ankle, by): (&Placed, Vec3)| Placed { head: ankle.head + by, ..*ankle };
+    let mut ankles: Vec<Placed> = steps.ankles.iter().zip(faded(&moves, fade)).map(moved).collect();
+
+    let is_in_air: Vec<bool> = steps.is_planted.iter().map(|is_planted| !is_planted).collect();
+    let prints: Vec<Vec3> =
+        touches.iter().zip(&ankles).map(|(touch, ankle)| touch.print(figure, ankle.head)).collect();
+    for swing in runs(&is_in_air) {
+        let about = [swing.start.checked_sub(1), Some(swing.end)].map(|frame| prints.get(frame?));
+        for frame in swing {
+            let away = about.iter().flatten().map(|print| print.distance(prints[frame])).reduce(f32::min);
+            let least = away.unwrap_or(0.0).min(CLEARANCE * leg.length);
+            let lift = least - touches[frame].clearance(figure, ankles[frame].head);
+            ankles[frame].head += figure.up * lift.max(0.0);
+        }
+    }
+    ankles
+}
+
 fn steadied(ankles: &[Placed], flat: Quat, up: Vec3) -> Vec<Quat> {
     let parts = |ankle: &Placed| {
         let rotation = ankle.rotation * flat.conjugate();

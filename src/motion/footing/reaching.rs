@@ -57,13 +57,15 @@ pub fn reach(figure: &Figure, leg: &Leg, folds: &[Vec3], turns: &mut [Quat], shi
         .map(|joint| bend(leg.spans[joint.saturating_sub(1)], own[joint] * leg.spans[joint]))
         .collect();
     let most_bent = bends[1..].iter().map(|bend| bend.length()).fold(0.0, f32::max);
-    let full_change = |(bend, fold): (&Vec3, &Vec3)| match wanted > now {
+    let eagerness = |joint: usize| if Some(joint) == leg.stiff_joint { 0.0 } else { EAGERNESS };
+    let full_change = |(joint, (bend, fold)): (usize, (&Vec3, &Vec3))| match wanted > now {
         true => -*bend,
         false => {
-            *fold * (EAGERNESS + bend.length()) / (EAGERNESS + most_bent) * (TIGHTEST - most_bent).max(0.0)
+            *fold * (eagerness(joint) + bend.length()) / (EAGERNESS + most_bent)
+                * (TIGHTEST - most_bent).max(0.0)
         }
     };
-    let changes: Vec<Vec3> = bends.iter().zip(folds).map(full_change).collect();
+    let changes: Vec<Vec3> = bends.iter().zip(folds).enumerate().map(full_change).collect();
     let (mut least, mut most) = (0.0_f32, 1.0_f32);
     for _ in 0..HALVINGS {
         let share = least.midpoint(most);

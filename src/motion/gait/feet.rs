@@ -35,15 +35,12 @@ pub fn steps(figure: &Figure, style: &Style, leg: &Leg, phases: &[f32]) -> Steps
     let (up, left, forward) = (figure.up, figure.axes * Vec3::X, figure.axes * Vec3::Z);
     let standing = figure.ankle(leg, &figure.turns_of(&figure.standing), figure.standing.root.shift);
     let flat = standing.rotation;
-    let height = leg.ankle_height(flat, up);
+    let at_rest = figure.heads[leg.bones.end - 1] + leg.spans[leg.spans.len() - 1];
+    let skin = || leg.sole.points.iter().map(|&point| flat * (point - at_rest));
+    let height = skin().map(|point| -point.dot(up)).fold(f32::MIN, f32::max);
     let home =
         home(figure, style, leg, standing.head).reject_from_normalized(up) + up * (figure.floor + height);
-    let sole = || {
-        leg.sole
-            .iter()
-            .map(|&point| flat * point)
-            .filter(|point| point.dot(up) + height < SOLE_THICKNESS * leg.length)
-    };
+    let sole = || skin().filter(|point| point.dot(up) + height < SOLE_THICKNESS * leg.length);
     let farthest = |way: Vec3| sole().max_by(|a, b| a.dot(way).total_cmp(&b.dot(way))).unwrap_or_default();
     let [heel, toe] = [-forward, forward].map(farthest);
     let is_hind = figure.role(leg.index) == Some(Role::Hindleg);

@@ -115,6 +115,7 @@ impl Gait {
             steps: figure.legs.iter().map(|leg| feet::steps(figure, &style, leg, &phases)).collect(),
             travel,
             looped: true,
+            guesses_stances: false,
         }
     }
 }

@@ -101,7 +101,7 @@ const PERSON_RUN: Style = Style {
     seconds: 0.7,
     stride: 2.9,
     stance: 0.32,
-    lift: 0.36,
+    lift: 0.31,
     landing: -4.0,
     leaving: 58.0,
     trailing: 95.0,

@@ -107,8 +107,12 @@ impl<'a> Bones<'a> {
     fn hang_loose_feet(&mut self) {
         let leaves: Vec<usize> = self.body().filter(|&node| self.children[node].is_empty()).collect();
         let is_on_top = |node: usize| self.lineage(node).skip(2).all(|above| !self.flesh[above].is_body());
-        let mut hung = Vec::new();
+        let mut hung: Vec<(usize, usize)> = Vec::new();
         for foot in self.body().filter(|&node| self.flesh[node].is_body() && is_on_top(node)) {
+            // A toe goes with its foot.
+            if hung.iter().any(|&(other, _)| self.parents[foot] == Some(other)) {
+                continue;
+            }
             let gap = |shin: usize| self.ends[shin].distance(self.places[foot]);
             let fits = |&shin: &usize| {
                 let leg: Vec<usize> =

@@ -21,8 +21,8 @@ const ARM: [Landmark; 3] = [
     Landmark(0.52, &["elbow", "fore", "forearm", "lower", "lowerarm", "radius"]),
     Landmark(0.8, &["hand", "wrist"]),
 ];
-/// A fitting name makes up for a miss of this share of the way, and so does a right angle at an ankle.
-const NAME_MERIT: f32 = 0.12;
+/// A fitting name makes up for a miss of this share of the way, and so does an ankle that turns from down to forward.
+const NAME_MERIT: f32 = 0.2;
 const ANKLE_MERIT: f32 = 0.15;
 /// Landmarks are looked for among this many nodes.
 const MOST_NODES: usize = 16;
@@ -31,6 +31,9 @@ const SIDEWAYS: f32 = 0.55;
 const STUB: f32 = 0.13;
 /// An animal's ankle is under this share of its hip's height.
 const ANKLE_HEIGHT: f32 = 0.22;
+/// A hock is above this share of it, and it and its knee are bent by this many radians.
+const HOCK_HEIGHT: f32 = 0.3;
+const HOCK: f32 = 0.6;
 /// An arm is at least this share of a leg's length. What is shorter is an ear.
 const SHORTEST_ARM: f32 = 0.25;
 
@@ -62,12 +65,12 @@ impl Limbs<'_> {
             legs.sort_by(|a, b| ahead(b).total_cmp(&ahead(a)));
             for (nth, leg) in legs.into_iter().enumerate() {
                 let (pair, nodes) = match self.body.kind {
-                    BodyKind::Person => ("leg".into(), self.landmarks(leg, &LEG)),
+                    BodyKind::Person => ("leg".into(), self.upright_leg(leg)),
                     BodyKind::TwoLegs => ("leg".into(), self.animal_leg(leg)),
                     BodyKind::FourLegs => {
                         (if nth == 0 { "foreleg" } else { "hindleg" }.into(), self.animal_leg(leg))
                     }
-                    _ => (format!("leg{}", nth + 1), self.proper(leg).to_vec()),
+                    _ => (format!("leg{}", nth + 1), self.without_markers(self.proper(leg)).to_vec()),
                 };
                 chains.push(Chain::new(&side.name(&pair), nodes, self.bones.tip_of(leg[0])));
             }
@@ -111,16 +114,39 @@ impl Limbs<'_> {
         for node in bones.body().filter(|&node| bones.lineage(node).skip(1).any(|above| above == hand)) {
             let Some(name) = bones.words[node].digit().map(|digit| side.name(digit)) else { continue };
             if fingers.iter().all(|finger| finger.name != name) {
-                let mut nodes = bones.chain_from(node);
-                nodes.truncate(
-                    nodes.iter().rposition(|&node| !bones.words[node].is_end()).map_or(1, |last| last + 1),
-                );
-                let nodes = nodes.split_off(nodes.len().saturating_sub(3));
+                let chain = bones.chain_from(node);
+                let chain = self.without_markers(&chain);
+                let nodes = chain[chain.len().saturating_sub(3)..].to_vec();
                 let tip = bones.tail_of(nodes[nodes.len() - 1]);
                 fingers.push(Chain::new(&name, nodes, tip));
             }
         }
         fingers
+    }
+
+    /// A chain without the nodes at its end that only mark its tip.
+    fn without_markers<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
+        &chain[..=chain.iter().rposition(|&node| !self.bones.words[node].is_end()).unwrap_or(0)]
+    }
+
+    /// A monster may stand as a person does on the legs of an animal, whose hocks are more than twist bones.
+    fn upright_leg(&self, chain: &[usize]) -> Vec<usize> {
+        let animal = self.animal_leg(chain);
+        let points = self.bones.points(&animal);
+        let is_bent = |joint: usize| {
+            (points[joint] - points[joint - 1]).angle_between(points[joint + 1] - points[joint]) > HOCK
+        };
+        if animal.len() == 4 && is_bent(1) && is_bent(2) && self.is_hock(points[2], points[0]) {
+            animal
+        } else {
+            self.landmarks(chain, &LEG)
+        }
+    }
+
+    /// Whether a joint is too high for an ankle.
+    fn is_hock(&self, joint: Vec3, hip: Vec3) -> bool {
+        let height = |point: Vec3| point.dot(self.sides.up) - self.sides.floor;
+        height(joint) > HOCK_HEIGHT * height(hip)
     }
 
     /// The three nodes of a person's chain that fit the landmarks best.
@@ -131,14 +157,12 @@ impl Limbs<'_> {
         let cost = |at: usize, Landmark(share, words): &Landmark| {
             let own = 1.0 - self.bones.reaches[chain[at]] / length;
             let is_ankle = at > 0 && words.contains(&"ankle");
-            let bend = if is_ankle {
-                (points[at] - points[at - 1]).angle_between(points[at + 1] - points[at])
-            } else {
-                0.0
-            };
+            let ahead =
+                |bone: usize| (points[bone + 1] - points[bone]).normalize_or_zero().dot(self.body.forward);
+            let bend = if is_ankle { ahead(at) - ahead(at - 1) } else { 0.0 };
             let is_named =
                 self.bones.words[chain[at]].has(words) && self.bones.words[chain[at]].digit().is_none();
-            (own - share).abs() - NAME_MERIT * f32::from(is_named) - ANKLE_MERIT * bend.sin()
+            (own - share).abs() - NAME_MERIT * f32::from(is_named) - ANKLE_MERIT * bend
         };
         let count = chain.len().min(MOST_NODES);
         let triples =

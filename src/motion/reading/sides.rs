@@ -9,7 +9,7 @@ const COMPARED_BONES: usize = 4;
 /// A node is compared with at most this many of its siblings.
 const MOST_SIBLINGS: usize = 32;
 /// A direction within this cosine of an axis is that axis.
-const SQUARE: f32 = 0.96;
+const SQUARE: f32 = 0.92;
 /// A branch that is over this share of the longest beside it is a limb of its own, as a spider's legs are.
 const MAJOR_BRANCH: f32 = 0.6;
 /// A leg ends within this share of its length from the lowest tip, and drops by at least this share.
@@ -114,8 +114,10 @@ fn as_twins(bones: &Bones, nodes: [usize; 2]) -> Option<Twins> {
     let is_named_so = matches!(sides, [Some(a), Some(b)] if a != b);
     let is_alike =
         misfit < if is_named_so { 3.0 * TWIN_MISFIT } else { TWIN_MISFIT } && a.len().abs_diff(b.len()) < 2;
-    let apart = a.iter().zip(&b).find(|(a, b)| bones.are_apart(**a, **b)).map(|(a, b)| *a - *b);
-    let across = apart.filter(|_| is_alike && (is_named_so || sides == [None; 2]))?.normalize();
+    // Further out, the two may be in mid-stride.
+    let apart = a.iter().zip(&b).filter(|(a, b)| bones.are_apart(**a, **b)).take(2).map(|(a, b)| *a - *b);
+    let across =
+        apart.sum::<Vec3>().try_normalize().filter(|_| is_alike && (is_named_so || sides == [None; 2]))?;
     Some(Twins {
         nodes,
         across,
@@ -146,7 +148,9 @@ fn floor(bones: &Bones, chains: &[Vec<usize>], up: Vec3) -> f32 {
 /// How far a chain drops, if it is a leg.
 fn leg_drop(bones: &Bones, chain: &[usize], up: Vec3, floor: f32) -> Option<f32> {
     let length = bones.reaches[chain[0]];
-    let [top, bottom] = [bones.places[chain[0]], bones.tip_of(chain[0])].map(|point| point.dot(up));
+    // A spider's knee is far above its hip.
+    let top = chain.iter().map(|&node| bones.places[node].dot(up)).fold(f32::MIN, f32::max);
+    let bottom = bones.tip_of(chain[0]).dot(up);
     let stands = bottom - floor < LEG_LIFT * length.min(top - floor) && top - bottom > LEG_DROP * length;
     (chain.len() > 1 && stands).then_some(top - bottom)
 }

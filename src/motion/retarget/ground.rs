@@ -16,6 +16,8 @@ const HOVERING: f32 = 0.1;
 /// It is planted if it is also slower than this over the ground, plus this share of a treadmill's speed.
 const STILL: f32 = 0.45;
 const TREADMILL_SLACK: f32 = 0.5;
+/// Or if it is pressed down, and goes back at this share of that speed.
+const PUSHING: f32 = 0.15;
 /// Feet that are down and go back at this speed or more are on a treadmill.
 const SLOWEST_TREADMILL: f32 = 0.12;
 /// Speeds are measured over about this many seconds to either side.
@@ -126,9 +128,14 @@ fn pace(points: &[Point]) -> Vec3 {
 fn planted(take: &Take, points: &[&Point], pace: Vec3) -> Vec<bool> {
     let fastest = if pace == Vec3::ZERO { STILL } else { 0.25 * STILL + TREADMILL_SLACK * pace.length() };
     let slip = |frame: usize| {
-        let down = points.iter().filter(|point| DOWN.contains(&point.heights[frame]));
-        let slips = down.map(|point| point.velocities[frame] + pace);
-        slips.min_by(|a, b| a.length().total_cmp(&b.length())).filter(|slip| slip.length() < fastest)
+        let stands = |point: &&&Point| {
+            let (height, velocity) = (point.heights[frame], point.velocities[frame]);
+            // An artist's foot goes back along the floor at no even speed.
+            let pushes = height < PRESSED && velocity.dot(pace) < -PUSHING * pace.length_squared();
+            DOWN.contains(&height) && (pushes || (velocity + pace).length() < fastest)
+        };
+        let slips = points.iter().filter(stands).map(|point| point.velocities[frame] + pace);
+        slips.min_by(|a, b| a.length().total_cmp(&b.length()))
     };
     let slips: Vec<Option<Vec3>> = (0..take.count).map(slip).collect();
     let mut is_planted: Vec<bool> = slips.iter().map(Option::is_some).collect();

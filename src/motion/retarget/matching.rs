@@ -14,6 +14,12 @@ use glam::{Quat, Vec3};
 const SNAPPING: f32 = 0.25;
 /// An animal's arms are made to point as the performer's if they differ by this many radians at rest.
 const UNLIKE_ARMS: f32 = 0.6;
+/// A straight leg spans this share of its length.
+const STRAIGHT: f32 = 0.93;
+/// A found limb that spans this share is straight, and hangs or is level if it is within these radians of that.
+const VERY_STRAIGHT: f32 = 0.985;
+const NEARLY_HANGING: f32 = 0.07;
+const NEARLY_LEVEL: f32 = 0.2;
 /// Against the bends that a clip shows, a hinge's usual axis counts as a mean bend of this many radians.
 const USUAL_HINGE: f32 = 0.08;
 
@@ -105,6 +111,17 @@ impl Matching {
     }
 }
 
+/// From a limb's root to its tip, at rest.
+fn chord(armature: &Armature, index: usize) -> Vec3 {
+    armature.center_line(index).0.last().map_or(Vec3::Y, |tip| tip.offset)
+}
+
+/// Whether a leg is about straight up to a joint, as a person's is at rest.
+fn is_straight(armature: &Armature, index: usize, ankle: usize) -> bool {
+    let joint = armature.center_line(index).0[ankle];
+    joint.offset.length() > STRAIGHT * joint.arc
+}
+
 /// The place that is so many joints along a limb.
 fn along(joints: f32, place: impl Fn(usize) -> Vec3) -> Vec3 {
     place(joints.floor() as usize).lerp(place(joints.ceil() as usize), joints.fract())
@@ -193,9 +210,13 @@ impl Matcher<'_> {
         let is_person = figure.body.kind == BodyKind::Person && take.body.kind == BodyKind::Person;
         match role {
             Some(Role::Arm) if is_person || self.are_unlike(index, theirs) => self.point_alike(index, theirs),
+            Some(Role::Tail) => self.carry_alike(index, theirs),
             Some(role) if role.is_leg() => {
-                match is_person {
-                    true => self.point_alike(index, theirs),
+                let own_ankle = figure.body.kind.ankle(bones.len());
+                let is_own_straight = is_straight(figure.armature, index, own_ankle);
+                match is_person && is_straight(take.armature, theirs, take.ankle(theirs)) {
+                    true if is_own_straight => self.point_alike(index, theirs),
+                    true => self.stand_alike(index, theirs),
                     false => self.square(index, theirs),
                 }
                 self.lay_foot_flat(index, theirs, ground);
@@ -243,9 +264,6 @@ impl Matcher<'_> {
     }
 
     fn are_unlike(&self, index: usize, theirs: usize) -> bool {
-        let chord = |armature: &Armature, index: usize| {
-            armature.center_line(index).0.last().map_or(Vec3::Y, |tip| tip.offset)
-        };
         (self.across * chord(self.figure.armature, index)).angle_between(chord(self.take.armature, theirs))
             > UNLIKE_ARMS
     }
@@ -258,10 +276,11 @@ impl Matcher<'_> {
             .find_map(|joint| figure.puppet.hinge(limb.id, joint))
             .map(|hinge| hinge.axis);
         let hinges = own_hinge.zip(self.hinge_of(theirs));
+        let plain = self.plain_direction(index);
         let mut alignment = self.across;
         for bone in limb.bones.clone() {
             let Some(link) = &mut self.links[bone] else { continue };
-            let [from, to] = [figure.armature.segment(bone).direction, link.direction(take)];
+            let [from, to] = [plain.unwrap_or(figure.armature.segment(bone).direction), link.direction(take)];
             if bone + 1 < limb.bones.end || limb.bones.len() < 3 {
                 alignment = match hinges {
                     Some((own, other)) => rotation_between([from, own], [to, other]),
@@ -270,6 +289,50 @@ impl Matcher<'_> {
             }
             link.alignment = alignment;
         }
+    }
+
+    /// Joints that were found or clicked are a few degrees out. So a straight limb that nearly hangs, or nearly sticks
+    /// out level, is taken to do just that.
+    fn plain_direction(&self, index: usize) -> Option<Vec3> {
+        let figure = self.figure;
+        let [_, _, end, _] = figure.armature.center_line(index).0 else { return None };
+        let ways =
+            [(-figure.up, NEARLY_HANGING), (figure.axes * Vec3::X * figure.side(index).sign(), NEARLY_LEVEL)];
+        let (way, _) = ways.into_iter().find(|&(way, slack)| way.angle_between(end.offset) < slack)?;
+        (figure.skeleton.own.is_none() && end.offset.length() > VERY_STRAIGHT * end.arc).then_some(way)
+    }
+
+    /// A tail that the performer lets hang stays as the figure has it. One that is carried points as that does.
+    fn carry_alike(&mut self, index: usize, theirs: usize) {
+        let Self { figure, take, across, .. } = *self;
+        let tip = take.armature.limbs[theirs].bones.len();
+        let carried = |frame: usize| {
+            take.frame(frame)[ROOT].rotation.conjugate()
+                * (take.joint(frame, theirs, tip) - take.joint(frame, theirs, 0))
+        };
+        let carried = mean((0..take.count).map(carried)).unwrap_or_default();
+        let Some((own, other)) = (across * chord(figure.armature, index))
+            .try_normalize()
+            .zip(chord(take.armature, theirs).try_normalize())
+        else {
+            return;
+        };
+        let share =
+            carried.normalize_or(other).angle_between(other) / own.angle_between(other).max(f32::EPSILON);
+        let alignment = Quat::IDENTITY.slerp(Quat::from_rotation_arc(own, other), share.min(1.0)) * across;
+        self.links[figure.armature.limbs[index].bones.clone()]
+            .iter_mut()
+            .flatten()
+            .for_each(|link| link.alignment = alignment);
+    }
+
+    /// Has a crooked leg be as it is at rest when the performer's hangs straight down.
+    fn stand_alike(&mut self, index: usize, theirs: usize) {
+        let take = self.take;
+        let chord = (take.rest(theirs, take.ankle(theirs)) - take.rest(theirs, 0)).normalize();
+        let alignment = Quat::from_rotation_arc(-take.body.up, chord) * self.across;
+        let links = self.links[self.figure.armature.limbs[index].bones.clone()].iter_mut().flatten();
+        links.for_each(|link| link.alignment = alignment);
     }
 
     /// The axis, at rest, about which the performer's elbow or knee folds. A straight limb shows it only as it moves.

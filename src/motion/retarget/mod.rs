@@ -217,6 +217,7 @@ fn draft(figure: &Figure, take: &Take, ground: &Ground, matching: &Matching) -> 
         shifts,
         steps,
         looped: take.is_loop,
+        guesses_stances: true,
     }
 }
 

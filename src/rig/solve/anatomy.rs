@@ -215,6 +215,7 @@ impl<'a> Puppet<'a> {
         let ball = |degrees: f32| Motion::Ball { middle: bone, widest: degrees.to_radians() };
         let is_person = self.body().is_some_and(|body| body.kind == BodyKind::Person);
         let axes = self.body().map(|body| body.axes());
+        let left = axes.unwrap_or_default() * Vec3::X;
         match role {
             Some(Role::Spine) if is_person => ball(90.0 / bones as f32),
             Some(Role::Spine) => ball(45.0),
@@ -243,13 +244,17 @@ impl<'a> Puppet<'a> {
             Some(role) if role.is_leg() && joint == self.ankle(limb) => {
                 ball(if bones > 3 { 85.0 } else { 60.0 })
             }
+            // A person's knee that seems bent the wrong way has only been placed badly.
+            Some(Role::Leg) if is_person && joint == 1 && self.bend(limb, joint).dot(left) < 0.0 => {
+                let axis = left.reject_from_normalized(self.direction(limb, 0)).normalize_or(left);
+                Motion::Hinge(Hinge::new(axis, self.bend(limb, joint).dot(axis), TIGHTEST))
+            }
             // From the top, a leg's joints fold back, forward and back. A foreleg has an elbow first.
             Some(role) if role.is_leg() => {
                 let from_knee = joint + usize::from(role == Role::Foreleg && self.ankle(limb) > 2);
                 let sign = if from_knee % 2 == 1 { 1.0 } else { -1.0 };
                 let sprawls = self.body().is_some_and(|body| body.kind == BodyKind::ManyLegs);
-                let axis =
-                    if sprawls { self.up.cross(bone) } else { axes.unwrap_or_default() * Vec3::X * sign };
+                let axis = if sprawls { self.up.cross(bone) } else { left * sign };
                 self.folding(limb, joint, axes.map(|_| axis))
             }
             Some(_) => ball(120.0),

@@ -32,17 +32,24 @@ const HELD_HANDS: f32 = 1.5;
 
 /// The centre lines of the left and the right arm, which leave a `torso` of this half-width.
 pub fn lines(scan: &Scan, plan: &Plan, pair: &Pair, torso: &Line, chest_width: f32) -> [Line; 2] {
-    let lines = pair.sides(plan.stance.across()).map(|arm| {
-        let line = from_shoulder(scan, arm, torso, chest_width);
-        let grip = grip(scan, &line, plan.stance.height_of(line.start()));
-        grip.map_or(line.clone(), |arc| line.part(0.0, arc))
-    });
-    let shorter = lines[0].length().min(lines[1].length());
-    lines.map(|line| if line.length() > UNEVEN * shorter { line.part(0.0, shorter) } else { line })
+    let arms = pair.sides(plan.stance.across());
+    let whole = arms.map(|arm| from_shoulder(scan, arm, torso, chest_width, 0.0));
+    let to_grip =
+        |line: &Line| grip(scan, line, plan.stance.height_of(line.start())).unwrap_or(line.length());
+    let lengths = whole.each_ref().map(to_grip);
+    let shorter = lengths[0].min(lengths[1]);
+    std::array::from_fn(|side| {
+        let own = if lengths[side] > UNEVEN * shorter { shorter } else { lengths[side] };
+        // What it holds had made the arm seem long, and so the chest slim.
+        let held = whole[side].length() - own;
+        let line = from_shoulder(scan, arms[side], torso, chest_width, held);
+        line.part(0.0, line.length() - held)
+    })
 }
 
 /// Within the chest the branch bends toward the middle, so the free arm's own direction is carried inward instead.
-fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32) -> Line {
+/// The branch ends in something that the arm holds, of the length `held`.
+fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32, held: f32) -> Line {
     let solid = &scan.solid;
     let axis = (torso.end() - torso.start()).normalize_or(Vec3::Y);
     let aside = |point: Vec3| (point - torso.start()).reject_from_normalized(axis).length();
@@ -55,7 +62,8 @@ fn from_shoulder(scan: &Scan, arm: &Branch, torso: &Line, chest_width: f32) -> L
         free.start() + inward * (arm.line.length() - free.length() + 2.0 * thickness),
     ]);
     let width = chest_width
-        * SHOULDERS[0].lerp(SHOULDERS[1], ramp(chest_width / arm.line.length(), CHESTS[0], CHESTS[1]));
+        * SHOULDERS[0]
+            .lerp(SHOULDERS[1], ramp(chest_width / (arm.line.length() - held), CHESTS[0], CHESTS[1]));
     let has_left = |point: Vec3| solid.depth(point) < 0.7 * thickness;
     let in_line = onward.first(|point| aside(point) < width || has_left(point)).map(|arc| onward.at(arc));
     // An arm that hangs never points into the chest. Its shoulder is under the skin, above where the branch leaves.

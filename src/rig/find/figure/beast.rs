@@ -29,6 +29,8 @@ struct Girdle<'a> {
     /// Left and right, each with the arc length at which it leaves the trunk.
     legs: [(&'a Branch, f32); 2],
 }
+/// A fetlock is at least this share of the leg's height above the toe. The sharpest bend of a paw is lower.
+const LOWEST_FETLOCK: f32 = 0.1;
 
 pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
     let solid = &scan.solid;
@@ -137,7 +139,9 @@ impl<'a> Girdle<'a> {
                 * solid.run(free.start(), stance.along * lead.signum()).min(2.0 * leg.radius);
 
         let (ankle, toe) = appendages::foot(scan, &free, &stance);
-        let shank = free.part(0.0, ankle);
+        let is_above_paw =
+            |point: Vec3| (point - toe).dot(stance.up) > LOWEST_FETLOCK * (top - toe).dot(stance.up);
+        let shank = free.part(0.0, ankle.min(free.last(is_above_paw).unwrap_or(ankle)));
         let hock = hinges::arcs(solid, &shank, &[usual(0.5, 0.08)])[0];
         vec![top, knee, shank.at(hock), shank.end(), toe]
     }

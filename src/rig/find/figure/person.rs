@@ -18,6 +18,9 @@ const LONGEST_TORSO: f32 = 3.6;
 const HIGHEST_HIPS: f32 = 0.64;
 /// A head is at least this many times as thick as its neck, if it has one.
 const LEAST_BULGE: f32 = 1.1;
+/// A knee that is bent backward by this sine is a mistake. Its ankle moves at most this share of the way to the heel.
+const BACKWARD_KNEE: f32 = 0.25;
+const TOWARD_HEEL: f32 = 0.6;
 /// The spine's joints, as shares of its length.
 const SPINE: [f32; 5] = [0.0, 0.2, 0.43, 0.68, 1.0];
 
@@ -149,7 +152,21 @@ fn leg_chains(scan: &Scan, plan: &Plan, legs: &Pair, pelvis: Vec3) -> [Vec<Vec3>
         let line = leg.line.beyond(thigh.min(0.4 * leg.line.length())).after(&[hip]);
         let (ankle, toe) = appendages::foot(scan, &line, &plan.stance);
         let mut chain = hinges::chain(solid, &line.part(0.0, ankle), &[usual(0.48, 0.03)]);
+        if let [hip, knee, ankle] = &mut chain[..] {
+            *ankle = over_the_heel(scan, [*hip, *knee, *ankle], plan.stance.along);
+        }
         chain.push(toe);
         chain
     })
+}
+
+/// In a short leg with a large foot the line cuts the corner, and puts the ankle out in the instep. No knee bends
+/// that way, so the ankle goes back toward the line of the thigh.
+fn over_the_heel(scan: &Scan, [hip, knee, ankle]: [Vec3; 3], forward: Vec3) -> Vec3 {
+    let straight = knee + (knee - hip).normalize_or_zero() * knee.distance(ankle);
+    let ahead = (ankle - straight).dot(forward);
+    if ahead < BACKWARD_KNEE * knee.distance(ankle) {
+        return ankle;
+    }
+    ankle - forward * ahead.min(TOWARD_HEEL * scan.solid.run_to_air(ankle, -forward))
 }
