@@ -1,6 +1,6 @@
 """Time withy beside Blender, F3D and ez-tree in one run, and print the table.
 
-    benches/compare [MODEL POSE.toml] [--levels 0 2] [--only posing formats trees]
+    benches/compare [MODEL POSE.toml] [--levels 0 2] [--only posing formats motion trees]
 
 Each level splits every triangle of MODEL in four. `benches/compare` installs the peers and runs this.
 """
@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "benches" / "peers"
 WITHY = str(ROOT / "target" / "release" / "withy")
 FORMATS = ["obj", "ply", "stl", "glb"]
-SUBJECTS = ["posing", "formats", "trees"]
+SUBJECTS = ["posing", "formats", "motion", "trees"]
 
 
 def printed(*command: object, cwd: Path | None = None) -> str:
@@ -131,6 +131,31 @@ def compare_formats(source: Path, level: int, folder: Path, tools: Path) -> None
     print(f"| OBJ to 3MF | {rounded(whole_process(WITHY, plain, '-o', folder / 'own.3mf')[0])} | Blender | cannot | |")
 
 
+def repeated_capture(source: Path, frames: int, path: Path) -> Path:
+    """A BVH file whose frames go round until there are so many."""
+    joints, motion = source.read_text().split("MOTION")
+    _, frame_time, *rows = motion.strip().splitlines()
+    lines = [f"{joints}MOTION", f"Frames: {frames}", frame_time, *(rows[nth % len(rows)] for nth in range(frames))]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def compare_motion(source: Path, level: int, folder: Path, tools: Path) -> None:
+    plain, skinned, capture = folder / "model.ply", folder / "walk.glb", folder / "walk.bvh"
+    print(f"\n{printed(sys.executable, PEERS / 'enlarge.py', source, level, plain)}")
+    print("| Work | withy, ms | Peer | Peer, ms | Ratio |\n|---|---|---|---|---|")
+    gait_ms, _ = whole_process(WITHY, plain, "--auto-rig", "--gait", "walk", "-o", skinned)
+    own = json.loads(printed(WITHY, "bench", skinned))
+    blender = last_json(tools / "blender/bin/python", PEERS / "blender_play.py", skinned, capture)
+    row("Opening a skinned GLB", own["load_ms"] + own["bind_ms"], "Blender", blender["load_ms"])
+    row("A frame of its clip", own["clip_frame_ms"], "Blender", blender["frame_ms"])
+    print(f"| Plain mesh to walking GLB | {rounded(gait_ms)} | Blender | cannot | |")
+    for frames in (100, 1_000, 10_000):
+        motion = repeated_capture(capture, frames, folder / "long.bvh")
+        took, _ = whole_process(WITHY, plain, "--auto-rig", "--motion", motion, "-o", folder / "moving.glb")
+        print(f"| Plain mesh and {frames:,} frames of BVH to GLB | {rounded(took)} | Blender | cannot | |", flush=True)
+
+
 def compare_trees(folder: Path, tools: Path) -> None:
     presets = [json.loads(line) for line in printed("node", PEERS / "ez_tree.mjs", cwd=tools).splitlines()]
     theirs = sum(tree["triangles"] for tree in presets) / sum(tree["median_ms"] for tree in presets) / 1e3
@@ -158,6 +183,8 @@ def main() -> None:
                 compare_posing(options.model, options.pose, level, Path(folder), options.tools)
             if "formats" in options.only:
                 compare_formats(options.model, level, Path(folder), options.tools)
+            if "motion" in options.only:
+                compare_motion(options.model, level, Path(folder), options.tools)
         if "trees" in options.only:
             compare_trees(Path(folder), options.tools)
 

@@ -70,8 +70,9 @@ pub enum Command {
     /// Time loading, binding, picking, posing and drawing on this machine, as JSON
     Bench {
         model: PathBuf,
+        /// With none, the model's own rig is timed as it plays its first clip
         #[arg(value_name = "POSE.toml")]
-        pose: PathBuf,
+        pose: Option<PathBuf>,
         /// With cpu, the graphics adapter is left out
         #[arg(long, default_value = "auto")]
         device: Device,

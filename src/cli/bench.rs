@@ -21,6 +21,9 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
     let (load_ms, loaded) = repeated(3, |_| format::load(model))?;
     let stage = pose_file::load(&Stage::of(loaded)?, 0, pose)?;
     let (object, rig) = (&stage.scene().objects[0], stage.rig(0));
+    if object.has_own_rig() {
+        bail!("{} has no limbs to bind; leave it out to time the model's own rig", pose.display());
+    }
     if object.pose == Pose::default() {
         bail!("{} moves nothing, so there is no pose to time", pose.display());
     }
@@ -74,6 +77,23 @@ pub fn run(model: &Path, pose: &Path, device: Device) -> Result<()> {
         Some(Err(_)) => tell("no graphics adapter was found, so frame_ms is the CPU rasterizer's"),
         None => {}
     }
+    print(format_args!("{report:#}"));
+    Ok(())
+}
+
+pub fn run_own_clip(model: &Path) -> Result<()> {
+    let (load_ms, loaded) = repeated(3, |_| format::load(model))?;
+    let object = Object::from(loaded).showing(Some(0));
+    if object.duration() == 0.0 {
+        bail!("{} has no clip of its own to time; give it a pose file", model.display());
+    }
+    let (bind_ms, stage) = repeated(5, |_| Stage::of(object.clone()))?;
+    let mut deformer = Deformer::new(stage.rig(0).clone());
+    let (clip_frame_ms, _) = repeated(RUNS, |run| {
+        Ok(deformer.set_pose(&object.pose_at(object.duration() * run as f32 / RUNS as f32)).positions[0])
+    })?;
+    let triangles = stage.rig(0).mesh.triangles.len();
+    let report = json!({ "triangles": triangles, "load_ms": load_ms, "bind_ms": bind_ms, "clip_frame_ms": clip_frame_ms });
     print(format_args!("{report:#}"));
     Ok(())
 }

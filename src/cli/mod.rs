@@ -43,7 +43,8 @@ fn execute(cli: Cli) -> Result<()> {
             generate::fractal(&options, entry.as_deref(), level, source.as_ref())
         }
         Some(Command::Info { file, json }) => info::run(&file, json),
-        Some(Command::Bench { model, pose, device }) => bench::run(&model, &pose, device),
+        Some(Command::Bench { model, pose: Some(pose), device }) => bench::run(&model, &pose, device),
+        Some(Command::Bench { model, pose: None, .. }) => bench::run_own_clip(&model),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "withy", &mut script);

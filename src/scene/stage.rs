@@ -72,7 +72,11 @@ impl Stage {
     /// A stage for `scene`, making only the rigs that this one lacks.
     pub fn rebuilt(&self, scene: Scene) -> Result<Self> {
         let mut next = Self { stored: self.stored.clone(), ..Self::default() };
-        for object in scene.objects {
+        for mut object in scene.objects {
+            // A file's clips are poses of its own bones, and mean nothing on others.
+            if !object.has_own_rig() && object.clips().any(|clip| clip.own().is_some()) {
+                object.retain_clips(|clip| clip.own().is_none());
+            }
             let rig = match self.rig_for(&object).or_else(|| next.rig_for(&object)) {
                 Some(rig) => rig,
                 None => Arc::new(self.make_rig(&object)?),

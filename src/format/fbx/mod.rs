@@ -3,6 +3,7 @@
 mod clips;
 mod materials;
 mod meshes;
+mod rests;
 
 use super::companions::Companions;
 use super::gltf::document::{Document, append};
@@ -20,7 +21,7 @@ pub fn to_glb(bytes: &[u8], companions: &mut Companions) -> Result<Vec<u8>> {
     let scene = ufbx::load_memory(bytes, options(bytes.len())).map_err(described)?;
     let mut document = Document::empty();
     document.size = bytes.len();
-    let rests = rests(&scene);
+    let rests = rests::of(&scene);
     for (node, &rest) in scene.nodes.iter().zip(&rests) {
         let mut described = json!({ "name": if node.is_root { "root" } else { &*node.element.name } });
         set_transform(&mut described, rest);
@@ -93,30 +94,4 @@ fn affine(m: &ufbx::Matrix) -> DAffine3 {
 fn local(node: &ufbx::Node) -> Local {
     let own = node.local_transform;
     Local { translation: vector(own.translation), rotation: rotation(own.rotation), scale: vector(own.scale) }
-}
-
-/// A file with clips stands as the last frame that its maker looked at, so its bones go where they were bound.
-/// One with none keeps its pose.
-fn rests(scene: &ufbx::Scene) -> Vec<Local> {
-    let mut bound: Vec<Option<DAffine3>> = vec![None; scene.nodes.len()];
-    for node in scene.nodes.iter().filter(|_| !scene.anim_curves.is_empty()) {
-        let skins = node.mesh.iter().flat_map(|mesh| mesh.skin_deformers.iter().take(1));
-        for (cluster, bone) in skins
-            .flat_map(|skin| &skin.clusters)
-            .filter_map(|cluster| Some((cluster, cluster.bone_node.as_ref()?)))
-        {
-            let place = affine(&node.geometry_to_world) * affine(&cluster.geometry_to_bone).inverse();
-            bound[number(bone)] = bound[number(bone)].or(Some(place).filter(DAffine3::is_finite));
-        }
-    }
-    let mut placed = vec![DAffine3::IDENTITY; scene.nodes.len()];
-    // ufbx lists parents first.
-    let rest = |node: &ufbx::Node| {
-        let above = node.parent.as_ref().map_or(DAffine3::IDENTITY, |parent| placed[number(parent)]);
-        let wanted = bound[number(node)].map(|place| above.inverse() * place).filter(DAffine3::is_finite);
-        let rest = wanted.map_or(local(node), |wanted| Local::nearest(wanted, local(node).scale));
-        placed[number(node)] = above * rest.affine();
-        rest
-    };
-    (&scene.nodes).into_iter().map(rest).collect()
 }

@@ -3,12 +3,12 @@
 
 use super::accessor::{F32, VERTEX_DATA};
 use super::channels::{Baked, ClipWriter, each_playing, set_transform};
-use super::document::{Document, index, list, take};
+use super::document::{Document, index, list, members, take};
 use super::placed::{Placed, normal_matrix};
 use super::write::Writer;
 use crate::Result;
 use crate::motion::OwnRig;
-use crate::motion::own::{Follower, Local, MorphLink, NodeClip, Property};
+use crate::motion::own::{Follower, Local, MorphLink, NodeClip, NodeTree, Property};
 use crate::rig::{Pose, Rig};
 use crate::scene::Object;
 use foldhash::{HashMap, HashSet};
@@ -30,6 +30,7 @@ impl Writer<'_> {
         }
         let nodes = Nodes::new(&own.follower, object.still_pose());
         nodes.write_still(&mut self.document);
+        mend_skeleton_roots(&mut self.document, &own.follower.tree);
         let old = take(&mut self.document.json, "animations").unwrap_or_default();
         for playing in each_playing(object) {
             let clip = &playing.animation;
@@ -162,6 +163,19 @@ impl<'a> Nodes<'a> {
             }
         }
         written
+    }
+}
+
+/// Exporters name a skin's root that not all of its joints hang on, which glTF forbids. It needs none.
+fn mend_skeleton_roots(document: &mut Document, tree: &NodeTree) {
+    for skin in members(&mut document.json, "/skins") {
+        let Some(root) = index(&skin["skeleton"]) else { continue };
+        let hangs_on_it = |joint: usize| {
+            std::iter::successors(Some(joint), |&node| tree.nodes.get(node)?.parent).any(|node| node == root)
+        };
+        if !list(&skin["joints"]).iter().filter_map(index).all(hangs_on_it) {
+            take(skin, "skeleton");
+        }
     }
 }
 

@@ -11,8 +11,11 @@ const COINCIDENT: f32 = 1e-3;
 /// A bone with no end of its own runs this many times as far as the middle of its skin, or this share of its parent.
 const PAST_THE_MIDDLE: f32 = 1.8;
 const OF_ITS_PARENT: f32 = 0.4;
-/// A loose foot lies within this share of a shin's length from that shin's end.
-const LOOSE_GAP: f32 = 0.35;
+/// A marked end is at least this share of the way to the middle of the bone's skin.
+const SHORTEST_MARK: f32 = 0.5;
+/// A loose foot lies within this share of a shin's length from that shin's end, or this if it is named so.
+const LOOSE_GAP: f32 = 0.6;
+const NAMED_GAP: f32 = 1.2;
 /// It is shorter than this share of the way there from its own parent.
 const LOOSE_LENGTH: f32 = 0.4;
 
@@ -67,8 +70,16 @@ impl<'a> Bones<'a> {
     fn find_ends(&mut self, markers: impl Iterator<Item = usize>) {
         let mut marked = vec![None; self.places.len()];
         for (marker, parent) in markers.filter_map(|marker| Some((marker, self.parents[marker]?))) {
-            if self.are_apart(self.places[marker], self.places[parent]) && !self.words[marker].is_control()
-                || self.words[marker].is_end()
+            let head = self.places[parent];
+            // Exporters misplace markers, which shows against the skin.
+            let covers = |center: Vec3| {
+                (self.places[marker] - head).dot(center - head)
+                    > SHORTEST_MARK * center.distance_squared(head)
+            };
+            let is_end = self.words[marker].is_end() || !self.words[marker].is_control();
+            if is_end
+                && self.are_apart(self.places[marker], head)
+                && self.flesh[parent].center().is_none_or(covers)
             {
                 marked[parent].get_or_insert(self.places[marker]);
             }
@@ -113,11 +124,12 @@ impl<'a> Bones<'a> {
             if hung.iter().any(|&(other, _)| self.parents[foot] == Some(other)) {
                 continue;
             }
+            let widest = if self.words[foot].has(&["foot", "paw", "hoof"]) { NAMED_GAP } else { LOOSE_GAP };
             let gap = |shin: usize| self.ends[shin].distance(self.places[foot]);
             let fits = |&shin: &usize| {
                 let leg: Vec<usize> =
                     self.lineage(shin).take_while(|&above| Some(above) != self.parents[foot]).collect();
-                gap(shin) < LOOSE_GAP * self.reaches[shin]
+                gap(shin) < widest * self.reaches[shin].max(self.places[shin].distance(self.places[foot]))
                     && leg.len() > 1
                     && !leg.contains(&foot)
                     && self.reaches[foot] < LOOSE_LENGTH * self.reaches[leg[leg.len() - 1]]

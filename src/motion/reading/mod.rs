@@ -113,13 +113,13 @@ pub fn skeleton(tree: &NodeTree, flesh: &[Flesh], unmoved: Bounds) -> Result<Ske
     if chains.len() >= MAX_LIMBS {
         bail!("its bones make more limbs than the limit of {MAX_LIMBS}");
     }
-    let mut skeleton = assembled(&bones, &chains, pelvis);
+    let (mut skeleton, own) = assembled(&bones, &chains, pelvis);
     if !unmoved.is_empty() && !chains.is_empty() {
         let base =
             skeleton.add_limb("base", vec![unmoved.center(), unmoved.center() + Vec3::Y * 0.1 * bones.size]);
         skeleton.limb_mut(base).into_iter().for_each(|base| base.parent = Some(LimbId::FLOOR));
     }
-    let skeleton = Skeleton { body, ..skeleton };
+    let skeleton = Skeleton { body, own: Some(own), ..skeleton };
     skeleton.check_apart_from_mesh().map(|()| skeleton)
 }
 
@@ -162,7 +162,7 @@ fn minor_chains(tree: &NodeTree, bones: &Bones, taken: &[Chain], pelvis: Option<
 }
 
 /// Each limb hangs on the nearest bone above it, and those on the pelvis hang on the root.
-fn assembled(bones: &Bones, chains: &[Chain], pelvis: Option<usize>) -> Skeleton {
+fn assembled(bones: &Bones, chains: &[Chain], pelvis: Option<usize>) -> (Skeleton, OwnBones) {
     let mut skeleton = Skeleton::default();
     let mut bone_of = vec![None; bones.places.len()];
     for chain in chains {
@@ -188,5 +188,5 @@ fn assembled(bones: &Bones, chains: &[Chain], pelvis: Option<usize>) -> Skeleton
         let seat = seat.map_or(0, |(_, joint)| joint);
         own.limbs.insert(limb.id, OwnLimb { nodes: chain.nodes.clone(), seat, is_minor: chain.is_minor });
     }
-    Skeleton { own: Some(own), ..skeleton }
+    (skeleton, own)
 }

@@ -91,7 +91,11 @@ pub enum Stroke {
 
 impl Skeleton {
     /// Adds a limb that finds its own region and parent. If `name` is taken, it gets a number.
+    /// A file's own bones make way for it, as they have no weights to share.
     pub fn add_limb(&mut self, name: &str, joints: Vec<Vec3>) -> LimbId {
+        if self.own.is_some() {
+            *self = Self::default();
+        }
         let id = LimbId(self.limbs.iter().map(|limb| limb.id.0.wrapping_add(1)).max().unwrap_or(0));
         let (name, softness) = (self.free_name(name), vec![1.0; joints.len()]);
         self.limbs.push(LimbSpec { id, name, joints, parent: None, region: Region::default(), softness });
