@@ -1,8 +1,8 @@
 //! The timeline's ruler, and under it the keys as diamonds: a row for the whole figure, and one for each limb.
 
 use super::Workbench;
-use super::theme::{ACCENT, AXES, HALO};
-use crate::editor::KeyPlace;
+use super::theme::{ACCENT, AXES, HALO, color_of};
+use crate::editor::{Ink, KeyPlace};
 use crate::motion::{Animation, Ease, Key};
 use crate::rig::LimbId;
 use crate::scene::Object;
@@ -115,7 +115,7 @@ impl Workbench {
         draw_span(&painter, lane, scale, &object.animation, ui.visuals().selection.bg_fill);
         let selected = self.editor.selected_keys();
         for key in &keys {
-            let fill = if selected.contains(key) { ACCENT } else { Color32::from_gray(235) };
+            let fill = if selected.contains(key) { ACCENT } else { color_of(Ink::Limb) };
             draw_key(&painter, pos2(scale.x_of(key.seconds), lane.center().y), key.ease, fill);
         }
     }

@@ -239,7 +239,7 @@ impl Editor {
         let length: f32 = joints.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         let is_small = length < SMALLEST_FINGER * self.view.scale_at(joints[0]);
         self.selection.limb != Some(limb)
-            && (skeleton.is_pelvis(limb)
+            && (skeleton.is_unobtrusive(limb)
                 || is_small && (is_lesser || skeleton.role_of(limb).is_some_and(Role::is_digit)))
     }
 

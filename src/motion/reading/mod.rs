@@ -185,8 +185,12 @@ fn assembled(bones: &Bones, chains: &[Chain], pelvis: Option<usize>) -> (Skeleto
             .filter_map(|node| bone_of[node])
             .find(|&(id, _)| !is_digit || !chains[id.0 as usize].is_minor);
         limb.parent = seat.map(|(parent, _)| parent);
+        let is_holder = chain.is_minor && chain.nodes.iter().all(|&node| !bones.flesh[node].is_body());
         let seat = seat.map_or(0, |(_, joint)| joint);
-        own.limbs.insert(limb.id, OwnLimb { nodes: chain.nodes.clone(), seat, is_minor: chain.is_minor });
+        own.limbs.insert(
+            limb.id,
+            OwnLimb { nodes: chain.nodes.clone(), seat, is_minor: chain.is_minor, is_holder },
+        );
     }
     (skeleton, own)
 }
