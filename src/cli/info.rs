@@ -100,10 +100,17 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
 
 fn describe_motion(motion: &Motion, json: bool) -> Result<()> {
     let clips: Vec<String> = motion.clips().map(String::from).collect();
+    let limbs: Vec<String> = motion.skeleton().limbs.iter().map(|limb| limb.name.clone()).collect();
     let kind = motion.kind().map_or("neither a person nor an animal", |kind| kind.noun());
     match json {
-        true => print(serde_json::json!({ "triangles": 0, "kind": motion.kind(), "clips": clips })),
-        false => print(format_args!("motion of  {kind}\nclips      {}", super::some_of(&clips))),
+        true => print(
+            serde_json::json!({ "triangles": 0, "kind": motion.kind(), "limbs": limbs, "clips": clips }),
+        ),
+        false => print(format_args!(
+            "motion of  {kind}\nlimbs      {}\nclips      {}",
+            super::some_of(&limbs),
+            super::some_of(&clips)
+        )),
     }
     Ok(())
 }

@@ -279,6 +279,67 @@ fn gltf() {
 }
 
 #[test]
+fn gltf_rigs() {
+    let desk = Desk::new();
+    fuzz("rig.gltf", &[crate::own_rigs::flag_gltf().to_string().into()], 1500, |bytes| {
+        let Ok(model) = format::parse(bytes.to_vec(), Format::Gltf, &desk.path("a.gltf")) else {
+            return false;
+        };
+        let stage = changed(&Stage::of(model).unwrap(), |object| object.show_clip(Some(0))).at(0.7);
+        assert!(stage.rig(0).is_sound());
+        let keyed = changed(&stage, |object| {
+            std::sync::Arc::make_mut(&mut object.animation).set_key(0.5, &Default::default())
+        });
+        let _ = Export::new(&keyed, Format::Glb, &ExportOptions::default())
+            .and_then(|export| export.save(&desk.path("b.glb")));
+        vertices(&stage, 0).positions.len() == stage.rig(0).mesh.positions.len()
+    });
+}
+
+#[test]
+fn fbx() {
+    let desk = Desk::new();
+    fuzz("fbx", &[std::fs::read(motion_fixture("walker.fbx")).unwrap()], 500, |bytes| {
+        let model = format::parse(bytes.to_vec(), Format::Fbx, &desk.path("a.fbx"));
+        model
+            .map(|model| {
+                vertices(&changed(&Stage::of(model).unwrap(), |object| object.show_clip(Some(0))), 0)
+            })
+            .is_ok()
+    });
+}
+
+/// What is read is also put on a figure, as its numbers may be anything.
+#[test]
+fn bvh() {
+    let (desk, stage) = (Desk::new(), walker());
+    let seeds = [
+        crate::captures::Capture::default().text().into(),
+        std::fs::read(motion_fixture("walker.bvh")).unwrap(),
+    ];
+    fuzz("bvh", &seeds, 2000, |bytes| {
+        let motion = format::motion::load(desk.put("a.bvh", bytes).path("a.bvh"));
+        let clip = motion.and_then(|motion| first(&stage).fitted(stage.rig(0), &motion, 0));
+        let posed = clip.map(|clip| stage.rig(0).posed(&clip.sample(0.3).unwrap()));
+        posed.map(|posed| assert!(posed.positions.iter().all(|position| position.is_finite()))).is_ok()
+    });
+}
+
+#[test]
+fn pose_files_with_clips() {
+    let stage = walker();
+    let frames = "[[clip]]\nname = 'c'\n[clip.frames]\nseconds_apart = 0.5\nshifts = [[0, 0, 0], [0, 1, 0]]\ntravel = [[0, 0, 0], [1, 0, 0]]\n\
+        track = [{ limb = 'neck', joint = 1, turns = [[0, 0, 0, 1], [0, 1, 0, 1]] }]\n";
+    fuzz("toml", &[format!("{}{frames}", crate::clips::CLIPS).into()], 500, |bytes| {
+        let Ok(posed) = pose_file::apply(&stage, 0, &String::from_utf8_lossy(bytes)) else { return false };
+        first(&posed)
+            .clips()
+            .for_each(|clip| drop(posed.rig(0).posed(&clip.sample(0.4).unwrap_or_default())));
+        pose_file::to_text(first(&posed), posed.rig(0)).is_ok()
+    });
+}
+
+#[test]
 fn pose_files_for_any_figure() {
     let stage = withy::format::person().unwrap();
     let text = r#"space = "figure"

@@ -1,7 +1,9 @@
 //! The tests that go through withy's public interfaces. They are one program, so that it links once.
 
 mod bodies;
+mod captures;
 mod cli;
+mod clips;
 mod desk;
 mod dirty;
 mod editor;
@@ -10,12 +12,14 @@ mod finding;
 mod formats;
 mod fractals;
 mod fuzz;
+mod gaits;
 mod grammars;
 mod jobs;
 mod layers;
 mod materials;
 mod menagerie;
 mod ops;
+mod own_rigs;
 mod packed;
 mod panels;
 mod parts;
@@ -28,6 +32,7 @@ mod saving;
 mod skins;
 mod support;
 mod textures;
+mod timeline;
 mod trial;
 mod twins;
 #[cfg(target_os = "linux")]

@@ -27,14 +27,14 @@ pub fn bench(stage: Stage, size: [f32; 2], scale: f32) -> Harness<'static, Workb
     harness
 }
 
-fn click(harness: &mut Harness<Workbench>, label: &str) {
+pub fn click(harness: &mut Harness<Workbench>, label: &str) {
     harness.get_all_by_label(label).last().unwrap().click();
     harness.run_steps(2);
     harness.state_mut().editor.settle();
     harness.run_steps(3);
 }
 
-fn press(harness: &mut Harness<Workbench>, modifiers: Modifiers, key: Key) {
+pub fn press(harness: &mut Harness<Workbench>, modifiers: Modifiers, key: Key) {
     harness.key_press_modifiers(modifiers, key);
     harness.run_steps(4);
 }
@@ -98,6 +98,10 @@ fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
     snapshot("limb", &creature, false, |harness| {
         click(harness, "neck");
         press(harness, Modifiers::NONE, Key::K);
+    });
+    snapshot("own-rig", &walker(), false, |harness| {
+        click(harness, "+ Run");
+        press(harness, Modifiers::NONE, Key::Space);
     });
     snapshot("region", &creature, false, |harness| click(harness, "Region"));
     snapshot("help", &creature, true, |harness| press(harness, Modifiers::SHIFT, Key::Questionmark));

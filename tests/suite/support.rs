@@ -76,6 +76,44 @@ pub fn model_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("models").join(name)
 }
 
+pub fn motion_fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/motion").join(name)
+}
+
+/// A small person with a rig and a walk of its file's own.
+pub fn walker() -> Stage {
+    format::open(&motion_fixture("walker.glb")).unwrap().0
+}
+
+/// The stage with its first object changed.
+pub fn changed(stage: &Stage, change: impl FnOnce(&mut Object)) -> Stage {
+    let mut scene = stage.scene().clone();
+    change(&mut scene.objects[0]);
+    stage.rebuilt(scene).unwrap()
+}
+
+pub fn first(stage: &Stage) -> &Object {
+    &stage.scene().objects[0]
+}
+
+pub fn clip_names(stage: &Stage) -> Vec<&str> {
+    first(stage).clips().map(|clip| clip.title()).collect()
+}
+
+/// The first object's vertices at a moment of one of its clips.
+pub fn frame_of(stage: &Stage, clip: &str, seconds: f32) -> Vec<Vec3> {
+    let playing = first(stage).showing(Some(first(stage).clip_named(clip).unwrap()));
+    stage.rig(0).posed(&playing.pose_at(seconds)).positions
+}
+
+/// The greatest distance from a point of either set to the nearest of the other.
+pub fn shape_gap(a: &[Vec3], b: &[Vec3]) -> f32 {
+    let nearest = |point: &Vec3, others: &[Vec3]| {
+        others.iter().map(|other| other.distance(*point)).fold(f32::MAX, f32::min)
+    };
+    a.iter().map(|point| nearest(point, b)).chain(b.iter().map(|point| nearest(point, a))).fold(0.0, f32::max)
+}
+
 pub fn bare(name: &str) -> Stage {
     format::open(&model_path(&format!("{name}.ply"))).unwrap().0
 }

@@ -5,8 +5,9 @@ use glam::Vec2;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 use std::path::Path;
-use withy::editor::{Button, Command, Effect, Figure, Keys, Marking, Outline, Selection, Tool};
+use withy::editor::{Button, Command, Effect, Figure, KeyPlace, Keys, Marking, Outline, Selection, Tool};
 use withy::format::ExportOptions;
+use withy::motion::{Ease, Pace};
 use withy::rig::Rules;
 use withy::scene::Stage;
 
@@ -38,7 +39,7 @@ fn somewhere(hands: &Hands, random: &mut Random) -> Vec2 {
 
 fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
     use Command::*;
-    const COMMANDS: [Command; 37] = [
+    const COMMANDS: [Command; 45] = [
         FindLimbs,
         TakePose("run"),
         TakePose("rear"),
@@ -76,6 +77,14 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
         SetKey,
         RemoveKey,
         Play,
+        SetKey,
+        CopyKeys,
+        PasteKeys,
+        NewClip,
+        DuplicateClip,
+        DeleteClip,
+        AddGait(Pace::Walk),
+        AddGait(Pace::Run),
     ];
     let (place, count) = (somewhere(hands, random), hands.scene().objects.len());
     let keys = Keys {
@@ -84,7 +93,20 @@ fn act(hands: &mut Hands, random: &mut Random, folder: &Path) {
         alt: random.random_bool(0.05),
     };
     match random.random_range(0..100) {
-        0..50 => {
+        0..2 => hands.play_clip(any(random, &[None, Some(0), Some(1), Some(2)])),
+        2..5 => {
+            let keys = hands
+                .selected_object()
+                .map_or(Vec::new(), |object| object.animation.keys.iter().map(KeyPlace::of).collect());
+            if !keys.is_empty() {
+                hands.select_key(any(random, &keys), random.random_bool(0.3));
+                hands.drag_keys(random.random_range(-1.0..1.0), random.random_bool(0.3));
+                hands.ease_keys(any(random, &[Ease::Hold, Ease::In, Ease::Linear]));
+            }
+            hands.keys_single_limbs = random.random();
+        }
+        5 if random.random_bool(0.3) => hands.take_dropped(vec![motion_fixture("walker.bvh")]),
+        5..50 => {
             hands.press(place, if random.random_bool(0.05) { Button::Other } else { Button::Left }, keys);
             for _ in 0..any(random, &[0, 0, 1, 3]) {
                 hands.point_at(
@@ -164,7 +186,7 @@ fn random_actions_make_no_nan_and_undo_to_the_start() {
         (Random::seed_from_u64(number("WITHY_TRIAL_SEED", 1) as u64), tempfile::tempdir().unwrap());
     let (first, project) = (rigged("screwdriver", ""), folder.path().join("trial.withy"));
     let mut hands = Hands::on(first.clone());
-    for episode in 0..number("WITHY_TRIAL_ACTIONS", 2000) / EPISODE {
+    for episode in 0..number("WITHY_TRIAL_ACTIONS", 2500) / EPISODE {
         let start: Stage = hands.stage().clone();
         for step in 0..EPISODE {
             act(&mut hands, &mut random, folder.path());
@@ -187,20 +209,24 @@ fn random_actions_make_no_nan_and_undo_to_the_start() {
             hands.run(Command::Undo);
         }
         hands.settle();
-        assert!(hands.scene() == start.scene(), "episode {episode}");
+        assert!(hands.scene().is_same_work(start.scene()), "episode {episode}");
+        let still = |stage: &Stage, index: usize| {
+            vertices(&stage.reposed(0.0, |object| object.showing(None).pose), index)
+        };
         (0..start.scene().objects.len())
-            .for_each(|index| assert!(vertices(hands.stage(), index) == vertices(&start, index)));
+            .for_each(|index| assert!(still(hands.stage(), index) == still(&start, index)));
         hands.open(vec![project.clone()]);
         hands.settle();
         assert_eq!((hands.errors(), hands.scene().objects.len()), (vec![], end.scene().objects.len()));
         (0..end.scene().objects.len()).for_each(|index| {
             assert!(vertices(hands.stage(), index) == vertices(&end, index), "episode {episode}")
         });
-        match episode % 5 {
+        match episode % 6 {
             0 => hands = Hands::on(withy::format::person().unwrap()),
             1 => hands = Hands::on(withy::format::creature().unwrap()),
-            2 => hands = Hands::on(Stage::of(crate::parts::signpost().load("m.obj")).unwrap()),
-            4 => hands = Hands::on(first.clone()),
+            2 => hands = Hands::on(walker()),
+            3 => hands = Hands::on(Stage::of(crate::parts::signpost().load("m.obj")).unwrap()),
+            5 => hands = Hands::on(first.clone()),
             _ => {}
         }
     }

@@ -68,6 +68,13 @@ fn the_deformers_agree_on_a_crouching_figure() {
 }
 
 #[test]
+fn the_deformers_agree_on_a_files_own_skin_with_morphs_slides_and_stretches() {
+    let stage = changed(&crate::own_rigs::flag(), |object| object.show_clip(Some(0)));
+    let mut shader = GpuDeformer::new(&Gpu::shared().unwrap(), stage.rig(0).clone()).unwrap();
+    [0.4, 1.3, 2.0].into_iter().for_each(|seconds| check_deformers(&stage.at(seconds), &mut shader));
+}
+
+#[test]
 fn the_deformers_agree_on_a_tree_in_the_wind() {
     let mut tree = sapling();
     tree.pose.wind = Wind { strength: 2.0, seconds: 1.3 };

@@ -34,6 +34,10 @@ pub fn name(object: &Object, limb: LimbId, joint: usize) -> Option<String> {
     let names: &[&str] = match (part, side.is_empty()) {
         ("neck", true) if joint == last => return Some("Head".into()),
         ("neck", true) => &["Neck"],
+        // The neck and the shoulders have to hang on the last, so any bones too many lie in the waist.
+        ("spine", true) if last > 2 && joint > 0 => {
+            return ["UpperChest", "Chest"].get(last - joint).map(|&name| name.into());
+        }
         ("spine", true) => &["Spine", "Chest", "UpperChest"],
         ("arm", false) => &["UpperArm", "LowerArm", "Hand"],
         ("leg", false) => &["UpperLeg", "LowerLeg", "Foot", "Toes"],

@@ -78,9 +78,14 @@ impl Sides {
             }
         }
 
+        // Squared, so that long legs outweigh feet and hands that happen to point along another axis.
         let standing = |&(up, odds): &(Vec3, f32)| {
             let floor = floor(bones, &chains, up);
-            odds * chains.iter().filter_map(|chain| leg_drop(bones, chain, up, floor)).sum::<f32>()
+            odds * chains
+                .iter()
+                .filter_map(|chain| leg_drop(bones, chain, up, floor))
+                .map(|drop| drop * drop)
+                .sum::<f32>()
         };
         let ups = UPS.iter().filter(|(up, _)| up.dot(across).abs() < 0.5);
         let up = ups.rev().max_by(|a, b| standing(a).total_cmp(&standing(b)))?.0;

@@ -116,10 +116,11 @@ fn chord(armature: &Armature, index: usize) -> Vec3 {
     armature.center_line(index).0.last().map_or(Vec3::Y, |tip| tip.offset)
 }
 
-/// Whether a leg is about straight up to a joint, as a person's is at rest.
-fn is_straight(armature: &Armature, index: usize, ankle: usize) -> bool {
-    let joint = armature.center_line(index).0[ankle];
-    joint.offset.length() > STRAIGHT * joint.arc
+/// Whether an upright figure's leg is bent by nature, as a monster's is, and not just by the pose that it rests in.
+fn is_crooked(armature: &Armature, skeleton: &Skeleton, index: usize) -> bool {
+    let ankle = armature.center_line(index).0[BodyKind::Person.ankle(armature.limbs[index].bones.len())];
+    let is_beastly = armature.limbs[index].bones.len() > 3 || skeleton.named("tail").is_some();
+    is_beastly && ankle.offset.length() < STRAIGHT * ankle.arc
 }
 
 /// The place that is so many joints along a limb.
@@ -212,10 +213,10 @@ impl Matcher<'_> {
             Some(Role::Arm) if is_person || self.are_unlike(index, theirs) => self.point_alike(index, theirs),
             Some(Role::Tail) => self.carry_alike(index, theirs),
             Some(role) if role.is_leg() => {
-                let own_ankle = figure.body.kind.ankle(bones.len());
-                let is_own_straight = is_straight(figure.armature, index, own_ankle);
-                match is_person && is_straight(take.armature, theirs, take.ankle(theirs)) {
-                    true if is_own_straight => self.point_alike(index, theirs),
+                match is_person && !is_crooked(take.armature, take.skeleton, theirs) {
+                    true if !is_crooked(figure.armature, figure.skeleton, index) => {
+                        self.point_alike(index, theirs)
+                    }
                     true => self.stand_alike(index, theirs),
                     false => self.square(index, theirs),
                 }

@@ -105,6 +105,11 @@ impl Motion {
         self.follower.tree.clips.iter().map(|clip| self.alias.as_deref().unwrap_or(&clip.name))
     }
 
+    /// The limbs that its bones were taken for.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
     /// What kind of body performs them, if its bones make one.
     pub fn kind(&self) -> Option<BodyKind> {
         self.skeleton.body.map(|body| body.kind)
