@@ -19,13 +19,6 @@ impl Workbench {
             return;
         }
         widgets::heading(ui, "Clips");
-        if has_clips {
-            let names = [NO_CLIP].into_iter().chain(object.clips().map(|clip| clip.title()));
-            let shown = object.shown_clip().map_or(0, |place| place + 1);
-            if let Some(row) = list(ui, names.collect(), Some(shown), 132.0) {
-                self.editor.play_clip(row.checked_sub(1));
-            }
-        }
         ui.horizontal_wrapped(|ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 4.0);
@@ -45,6 +38,13 @@ impl Workbench {
             }
             self.command_button(ui, "+ Keys", Command::NewClip);
         });
+        if has_clips {
+            let names = [NO_CLIP].into_iter().chain(object.clips().map(|clip| clip.title()));
+            let shown = object.shown_clip().map_or(0, |place| place + 1);
+            if let Some(row) = list(ui, names.collect(), Some(shown), 132.0) {
+                self.editor.play_clip(row.checked_sub(1));
+            }
+        }
         if object.shown_clip().is_some() {
             self.shown_clip_rows(ui, object);
         }
@@ -142,9 +142,10 @@ fn list(ui: &mut Ui, names: Vec<&str>, selected: Option<usize>, height: f32) -> 
     let mut clicked = None;
     let rows = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for (nth, name) in
-            names.iter().enumerate().filter(|(_, name)| name.to_lowercase().contains(&sought.to_lowercase()))
-        {
+        let is_listed = |&(nth, name): &(usize, &&str)| {
+            *name == NO_CLIP || selected == Some(nth) || name.to_lowercase().contains(&sought.to_lowercase())
+        };
+        for (nth, name) in names.iter().enumerate().filter(is_listed) {
             let row = ui.add(Button::selectable(selected == Some(nth), *name).truncate());
             // What is chosen elsewhere comes into sight here.
             if selected == Some(nth) && listed != selected {

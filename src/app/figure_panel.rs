@@ -24,6 +24,10 @@ impl Workbench {
         if !self.editor.can(Command::FindLimbs) && !self.editor.is_dragging() || !object.takes_limbs() {
             return;
         }
+        // A file may have morph targets and no bones.
+        if object.has_own_rig() && object.skeleton.limbs.is_empty() {
+            return;
+        }
         widgets::heading(ui, "Figure");
         let body = object.skeleton.body;
         if object.has_own_rig() {

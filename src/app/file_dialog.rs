@@ -78,7 +78,9 @@ fn first_object(editor: &Editor) -> String {
 fn proposed_export(editor: &Editor, last: Option<Format>) -> PathBuf {
     let scene = editor.scene();
     let own = match &scene.objects[..] {
-        [only] if scene.duration() == 0.0 => only.model().filter(|model| !model.is_built_in()),
+        [only] if scene.duration() == 0.0 && only.clips().next().is_none() => {
+            only.model().filter(|model| !model.is_built_in())
+        }
         _ => None,
     };
     let any = |is: fn(&Object) -> bool| scene.objects.iter().any(is);

@@ -20,10 +20,11 @@ impl Workbench {
                 Tool::Place => {}
                 Tool::Pull => self.pull_section(ui, &object),
                 _ if has_limb => {
-                    self.limb_sections(ui, &object);
-                    if !self.editor.tool().works_at_rest() {
+                    // While a clip is being keyed, its section stays where it is.
+                    if object.shown_clip().is_some() && !self.editor.tool().works_at_rest() {
                         self.clip_section(ui, &object);
                     }
+                    self.limb_sections(ui, &object);
                 }
                 _ => {
                     self.recipe_section(ui, &object);

@@ -18,6 +18,7 @@ impl Workbench {
         let has_twins =
             || object.skeleton.limbs.iter().any(|limb| object.skeleton.exact_twin_of(limb.id).is_some());
         let contents: fn(&mut Self, &mut Ui, &Object) = match self.editor.tool() {
+            Tool::Pose if is_bare && object.has_own_rig() => return viewport,
             Tool::Pose if is_bare && object.model().is_some() && self.editor.can(Command::FindLimbs) => {
                 Self::find_limbs_offer
             }

@@ -15,8 +15,8 @@ use std::collections::BTreeSet;
 const ROW_HEIGHT: f32 = 18.0;
 const LABEL_WIDTH: f32 = 84.0;
 const KEY_RADIUS: f32 = 6.0;
-/// More rows than these scroll, so that the picture keeps its size.
-const SHOWN_ROWS: f32 = 3.0;
+/// There is room for at least and at most this many rows. More scroll, so that the picture keeps its size.
+const SHOWN_ROWS: (usize, usize) = (3, 7);
 /// The pointer goes in steps of this many to a second.
 const STEPS_A_SECOND: f32 = 60.0;
 
@@ -63,10 +63,11 @@ impl Workbench {
             ui.allocate_exact_size(vec2(room.width(), ROW_HEIGHT), Sense::CLICK | Sense::DRAG);
         self.point_along(ui, &response, scale, &object.animation.keys, false);
         draw_ruler(ui, ruler, scale);
-        let rows = ScrollArea::vertical().max_height(SHOWN_ROWS * (ROW_HEIGHT + 1.0)).auto_shrink(false);
+        let keyed: BTreeSet<Option<LimbId>> =
+            object.animation.keys.iter().map(|key| key.limb).chain([None]).collect();
+        let height = keyed.len().clamp(SHOWN_ROWS.0, SHOWN_ROWS.1) as f32 * (ROW_HEIGHT + 1.0);
+        let rows = ScrollArea::vertical().min_scrolled_height(height).max_height(height).auto_shrink(false);
         let rows = rows.show(ui, |ui| {
-            let keyed: BTreeSet<Option<LimbId>> =
-                object.animation.keys.iter().map(|key| key.limb).chain([None]).collect();
             keyed.into_iter().for_each(|limb| self.row(ui, scale, &object, limb));
             let free =
                 ui.allocate_response(ui.available_size().max(vec2(0.0, 0.0)), Sense::CLICK | Sense::DRAG);

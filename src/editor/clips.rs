@@ -61,14 +61,22 @@ impl Editor {
         self.keep_clip_in_view();
     }
 
-    /// Works its gait out anew. Its name and keys stay.
+    /// Works its gait out anew. Its name stays, and its keys keep their places in the cycle.
     pub fn change_gait(&mut self, gait: Gait) {
         let Some(rig) = self.selected_rig().cloned() else { return };
         match self.with_puppet(|object, _| object.gait(&rig, gait)) {
-            Some(Ok(mut new)) => self.change_clip(|clip| {
-                new.set_travels(clip.travels() == Some(true));
-                clip.base = new.base;
-            }),
+            Some(Ok(mut new)) => {
+                self.record_edits();
+                let old = self.selected_object().and_then(|object| object.animation.gait());
+                let slower = old.map_or(1.0, |old| old.speed / gait.speed);
+                self.history.begin(&self.scene, self.timeline.seconds);
+                self.timeline.seconds *= slower;
+                self.change_clip(|clip| {
+                    new.set_travels(clip.travels() == Some(true));
+                    clip.base = new.base;
+                    clip.keys.iter_mut().for_each(|key| key.seconds *= slower);
+                })
+            }
             Some(Err(error)) => self.tell(Level::Error, error),
             None => {}
         }
@@ -119,8 +127,13 @@ impl Editor {
 
     /// A frame of a walk is nothing to start a whole new pose from.
     pub(super) fn leave_base(&mut self) {
-        if self.selected_object().is_some_and(|object| object.animation.base.is_some()) {
+        let clip = self.selected_object().map(|object| object.animation.clone());
+        if let Some(clip) = clip.filter(|clip| clip.base.is_some()) {
             self.show_clip(None);
+            self.tell(
+                Level::Done,
+                format_args!("This is the pose with no clip. {} is as it was.", clip.title()),
+            );
         }
     }
 

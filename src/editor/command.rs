@@ -169,6 +169,13 @@ impl Editor {
             Confirm if self.tool == Tool::Region => self.close_polygon(),
             Confirm => self.make_limb(),
             Delete if !self.selected_keys().is_empty() => self.remove_keys(),
+            Delete
+                if self.tool == Tool::Pose
+                    && !self.keys_in_hand().is_empty()
+                    && self.selected_parts().is_empty() =>
+            {
+                self.remove_keys()
+            }
             Delete => match self.tool {
                 Tool::AddLimb | Tool::Region => {}
                 Tool::Pull => self
@@ -200,7 +207,11 @@ impl Editor {
             TakePose(name) => self.take_ready_pose(name),
             TogglePin => self.toggle_pin(),
             DeleteLimb => self.delete_limb(),
-            MirrorLimb | CopyToTwin | MirrorPose => self.mirror(command),
+            MirrorLimb | CopyToTwin => self.mirror(command),
+            MirrorPose => {
+                self.leave_base();
+                self.mirror(command)
+            }
             ResetJoint => {
                 self.change_limb_pose(|pose| pose.turns.retain(|&joint, _| Some(joint) != selection.joint))
             }

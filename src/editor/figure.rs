@@ -47,6 +47,10 @@ impl Editor {
 
     fn take_found(&mut self, stage: Stage) {
         let found = stage.scene().objects[0].clone();
+        let is_unchanged = |object: &Object| object.id == found.id && object.skeleton == found.skeleton;
+        if self.scene.objects.iter().any(|object| is_unchanged(object) && object.clips().next().is_some()) {
+            return self.tell(Level::Done, "It already has the limbs that were found, so its clips stay.");
+        }
         self.history.begin(&self.scene, self.timeline.seconds);
         let Some(object) = self.scene.object_mut(found.id).filter(|object| object.shape == found.shape)
         else {

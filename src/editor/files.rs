@@ -190,8 +190,9 @@ impl Editor {
             }
             // Its pose is no edit to the clip that was shown.
             editor.history.end(&editor.scene);
-            editor.timeline.seconds = 0.0;
             editor.catch_up(stage);
+            editor.timeline.playing = false;
+            editor.find_play_head();
         });
     }
 
@@ -248,6 +249,7 @@ impl Editor {
         }
         self.stage = stage;
         self.catch_up(Stage::default());
+        self.find_play_head();
         self.use_tool(if self.selected_object().is_some_and(|object| object.is_explorable()) {
             Tool::Explore
         } else {

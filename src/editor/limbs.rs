@@ -213,10 +213,16 @@ pub(super) fn change_with_twin(
     }
 }
 
+/// What replacing an object's limbs may cost: its own rig, or its clips.
+pub(super) const LOSSES: [&str; 2] = [
+    "The model's own rig went, and all clips with it. Undo brings them back.",
+    "The clips went with the old limbs. Undo brings both back.",
+];
+
 /// What to tell the user if the object's limbs are replaced.
 pub(super) fn lost_with_limbs(object: &Object) -> Option<&'static str> {
     match object.has_own_rig() {
-        true => Some("The model's own rig went, and its clips with it. Undo brings them back."),
-        false => object.clips().next().map(|_| "The clips went with the old limbs. Undo brings both back."),
+        true => Some(LOSSES[0]),
+        false => object.clips().next().map(|_| LOSSES[1]),
     }
 }

@@ -247,6 +247,7 @@ impl Editor {
             self.scene = scene;
             self.timeline.seconds = seconds;
             self.keying.deselect();
+            self.notices.retain(|notice| !limbs::LOSSES.contains(&notice.text.as_str()));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Playing and scrubbing. Neither is an edit, so neither is an undo step.
 
 use super::Editor;
-use crate::rig::{Pose, Wind};
+use crate::rig::{Pose, PosedBones, Wind};
 use crate::scene::{Animation, Object};
 
 /// Where the play head is.
@@ -57,6 +57,32 @@ impl Editor {
         self.keying.deselect();
         self.scene.objects.iter_mut().for_each(|object| object.go_to(seconds));
         self.catch_up(Default::default());
+    }
+
+    /// Puts the play head where the selected object's clip is most like its pose. A file holds that pose and no moment,
+    /// and the next edit would key it at the start.
+    pub(super) fn find_play_head(&mut self) {
+        const MOMENTS: usize = 600;
+        self.timeline.seconds = 0.0;
+        let (Some(object), Some(rig)) = (self.selected_object(), self.selected_rig()) else { return };
+        if object.shown_clip().is_none() || object.pose_at(0.0) == object.pose {
+            return;
+        }
+        let tips = |pose: &Pose| {
+            let bones = PosedBones::new(rig, pose);
+            let tip = |limb: usize| bones.joint(rig, limb, rig.limbs[limb].joints.len() - 1).0;
+            (0..rig.limbs.len()).map(tip).chain([pose.root.shift]).collect::<Vec<_>>()
+        };
+        let shown = tips(&object.pose);
+        let unlikeness = |seconds: f32| {
+            let pose = object.pose_at(seconds);
+            let apart: f32 = tips(&pose).iter().zip(&shown).map(|(a, b)| a.distance(*b)).sum();
+            (if pose == object.pose { -1.0 } else { apart }, seconds)
+        };
+        let keyed = object.animation.keys.iter().map(|key| key.seconds).take(MOMENTS);
+        let even = (0..=MOMENTS).map(|step| object.animation.duration() * step as f32 / MOMENTS as f32);
+        let nearest = keyed.chain(even).map(unlikeness).min_by(|a, b| a.0.total_cmp(&b.0));
+        self.timeline.seconds = nearest.map_or(0.0, |(_, seconds)| seconds);
     }
 
     /// When the clips that are shown end, in seconds.

@@ -95,6 +95,9 @@ impl Editor {
                 "H hides the selected parts, and Delete removes them. Ctrl+click selects more."
             }
             _ if !has_limbs && !object.takes_limbs() => "Drag to orbit. The panel has its parameters.",
+            _ if !has_limbs && object.has_own_rig() => {
+                "Drag to orbit. The panel has its clips and morph targets."
+            }
             _ if !has_limbs => {
                 "Press Find limbs. Or press J, click a limb's root and its tip, then press Enter."
             }

@@ -140,12 +140,19 @@ impl Object {
         crate::motion::find_clip(self.clips().map(|clip| clip.title()), name)
     }
 
-    /// The clip of `motion` with this number, fitted to the object as a figure. `rig` is its own.
+    /// The clip of `motion` with this number, fitted to the object as a figure. `rig` is its own. It faces as it does
+    /// at rest, and so as in its other clips.
     pub fn fitted(&self, rig: &Rig, motion: &Motion, clip: usize) -> Result<Animation> {
+        self.check_takes_motion()?;
+        motion.fitted(clip, &self.puppet(rig), None)
+    }
+
+    /// The same, but it turns to face as the performer does.
+    pub fn fitted_as_performed(&self, rig: &Rig, motion: &Motion, clip: usize) -> Result<Animation> {
         self.check_takes_motion()?;
         let model_from_world =
             self.convention.world_from_model().to_scale_rotation_translation().1.conjugate();
-        motion.fitted(clip, &self.puppet(rig), model_from_world)
+        motion.fitted(clip, &self.puppet(rig), Some(model_from_world))
     }
 
     /// A gait, worked out for it.

@@ -249,7 +249,8 @@ fn a_walk_comes_alike_from_glb_fbx_and_blenders_bvh() {
         for (seconds, limb) in [(0.0, "leg.L"), (0.3, "leg.R"), (0.6, "arm.L")] {
             let [own, theirs] = [(&stage, &clip), (&walker(), &source)]
                 .map(|(stage, clip)| pointing(stage, clip, seconds, limb, 0));
-            assert!(own.angle_between(theirs).to_degrees() < 6.0, "{file}: {limb}");
+            let degrees = own.angle_between(theirs).to_degrees();
+            assert!(degrees < 6.0, "{file}: {limb} is {degrees}° out");
         }
     }
 }

@@ -42,6 +42,10 @@ fn every_command_in_the_docs_that_needs_no_window_runs() {
         })
         .collect();
     assert!(commands.len() > 15);
+    for extension in ["bvh", "glb", "fbx"] {
+        let file = format!("walker.{extension}");
+        std::fs::copy(motion_fixture(&file), folder.path().join(file)).unwrap();
+    }
     // Small pictures keep it quick.
     let small = |words: &str| {
         if words.contains(".gif") || words.contains(".png") && !words.contains("--resolution") {

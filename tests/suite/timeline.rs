@@ -1,5 +1,6 @@
 //! Clips in the editor and its timeline. No edit may be lost.
 
+use crate::desk::Desk;
 use crate::panels::{bench, click, press};
 use crate::support::*;
 use egui::{Event, Modifiers, PointerButton, Pos2};
@@ -116,13 +117,42 @@ fn a_gait_keeps_its_keys_through_a_slider_and_its_turns_through_a_new_joint() {
     hands.scrub(0.25);
     hands.drag_tip(arm(&hands), Vec2::new(40.0, -150.0));
     hands.change_gait(Gait { speed: 2.0, ..Gait::new(Pace::Walk) });
-    assert_eq!((key_times(&hands), hands.keys_duration()), (vec![0.25], 0.55));
+    assert_eq!((key_times(&hands), hands.keys_duration()), (vec![0.125], 0.55));
 
     let leg = hands.selected_object().unwrap().limb_named("leg.L").unwrap();
     let knee = pose_now(&hands).limb(leg).turns[&1];
     hands.press_key(Command::Use(Tool::EditJoints));
     hands.click(hands.joint_place(leg, 0).unwrap().midpoint(hands.joint_place(leg, 1).unwrap()));
-    assert!(hands.selected_object().unwrap().pose_at(0.25).limb(leg).turns[&2].abs_diff_eq(knee, 1e-5));
+    assert!(hands.selected_object().unwrap().pose_at(0.125).limb(leg).turns[&2].abs_diff_eq(knee, 1e-5));
+}
+
+#[test]
+fn a_project_opens_with_the_play_head_where_it_was_saved() {
+    let (desk, mut hands) = (Desk::new(), keyed());
+    for seconds in [1.0, 1.5] {
+        hands.scrub(seconds);
+        hands.save_project(desk.path("a.withy"));
+        hands.settle();
+        let mut again = Hands::on(format::creature().unwrap());
+        again.open(vec![desk.path("a.withy")]);
+        again.settle();
+        assert!((again.timeline().seconds - seconds).abs() < 0.01, "{:?}", again.timeline());
+    }
+}
+
+#[test]
+fn delete_takes_the_key_at_the_play_head_before_a_limb_and_finding_the_same_limbs_keeps_clips() {
+    let mut hands = keyed();
+    hands.press_key(Command::Delete);
+    assert_eq!((key_times(&hands), hands.selection.limb), (vec![0.0, 1.0], Some(arm(&hands))));
+
+    let mut hands = Hands::on(bare("person"));
+    for command in [Command::FindLimbs, Command::AddGait(Pace::Walk), Command::FindLimbs, Command::MirrorPose]
+    {
+        hands.press_key(command);
+    }
+    let clips: Vec<_> = hands.selected_object().unwrap().clips().map(|clip| clip.keys.len()).collect();
+    assert_eq!(clips, [0]);
 }
 
 #[test]
@@ -183,8 +213,10 @@ fn the_pointer_drags_a_key_along_its_row_as_one_step() {
         |seconds: f32| egui::pos2(row.left() + 90.0 + (row.width() - 104.0) * seconds / 4.0, row.center().y);
     drag_pointer(&mut harness, at(1.0), at(2.5));
     assert_eq!(key_times(&harness.state().editor), [0.0, 2.5]);
-    drag_pointer(&mut harness, at(1.0), at(1.5));
-    assert_eq!(harness.state().editor.timeline().seconds, 1.5);
+    // Off the keys, a drag scrubs.
+    drag_pointer(&mut harness, at(1.0), at(0.5));
+    assert_eq!(key_times(&harness.state().editor), [0.0, 2.5]);
+    assert!((0.4..1.0).contains(&harness.state().editor.timeline().seconds));
     press(&mut harness, Modifiers::COMMAND, egui::Key::Z);
     assert_eq!(key_times(&harness.state().editor), [0.0, 1.0]);
     click(&mut harness, "Delete clip");

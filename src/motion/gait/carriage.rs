@@ -22,6 +22,10 @@ const STREAMING: f32 = 0.6;
 const STRETCHING: f32 = 0.3;
 /// In the air, a forefoot's knee folds by this many times the angle at which its toe trails.
 const KNEE_ACTION: f32 = 0.8;
+/// A hand whose skin reaches further than this share of its arm's length holds something. Its arm then swings and folds
+/// by this share, so that a sword stays clear of the head.
+const LADEN: f32 = 0.9;
+const LADEN_SWING: f32 = 0.35;
 /// How far the fingers are clenched at each pace.
 const FISTS: [f32; 3] = [0.22, 0.28, 0.8];
 /// In radians: how far a chest heaves with a breath, and how far an idle head looks aside.
@@ -179,7 +183,9 @@ impl<'a> Carriage<'a> {
 
     /// An arm is back when the leg on its side is ahead. The forearm and the hand come later.
     fn swing_arm(&self, turns: &mut [Quat], index: usize, phase: f32) {
-        let style = self.style;
+        let share = if self.is_laden(index) && self.style.pace == Pace::Run { LADEN_SWING } else { 1.0 };
+        let style =
+            Style { arms: self.style.arms * share.sqrt(), elbows: self.style.elbows * share, ..*self.style };
         let limb = &self.figure.armature.limbs[index];
         let sign = self.figure.side(index).sign();
         let back = |lag: f32| sign * wave(phase, 1.0, lag);
@@ -196,6 +202,14 @@ impl<'a> Carriage<'a> {
         if limb.bones.len() > 2 {
             self.turn(turns, limb.bones.end - 1, Vec3::X * 0.25 * style.arms * back(0.18));
         }
+    }
+
+    fn is_laden(&self, arm: usize) -> bool {
+        let Figure { armature, puppet, heads, .. } = self.figure;
+        let limb = &armature.limbs[arm];
+        let wrist = heads[limb.bones.end - 1];
+        let mut skin = (limb.bones.end - 1..limb.carries.end).flat_map(|bone| puppet.extremes(bone));
+        skin.any(|point| point.distance(wrist) > LADEN * armature.center_line(arm).length())
     }
 
     /// A foreleg shortens in the air by its lowest joint, and on the floor by its elbow.

@@ -35,7 +35,7 @@ pub enum Pace {
     Idle,
     /// It always has a foot on the floor.
     Walk,
-    /// On four legs, a gallop.
+    /// On four legs, a gallop, or a trot if they are short.
     Run,
 }
 

@@ -5,10 +5,18 @@
 
 use super::{Gait, Pace};
 use crate::motion::figure::{Figure, Leg};
+use crate::motion::signal::mean;
 use crate::rig::{BodyKind, Side};
+use glam::FloatExt;
 
 /// Four legs that are shorter than this share of the way between the hips and shoulders trot, as a lizard's do.
 const SQUAT: f32 = 0.45;
+/// A leg whose radius is over the first share of its length is stout, and at the second fully so. It would crumple
+/// if it folded as far as a slim one, so it lifts and crouches by as little as this share.
+const STOUT: [f32; 2] = [0.11, 0.24];
+const LEAST_FOLDING: f32 = 0.55;
+/// Its stride is this share of a slim one's.
+const STOUT_STRIDE: f32 = 0.8;
 
 /// In which order the feet land.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +109,7 @@ const PERSON_RUN: Style = Style {
     seconds: 0.7,
     stride: 2.9,
     stance: 0.32,
-    lift: 0.31,
+    lift: 0.26,
     landing: -4.0,
     leaving: 58.0,
     trailing: 95.0,
@@ -229,25 +237,33 @@ impl Style {
         let hips =
             || figure.legs.iter().map(|leg| figure.heads[leg.bones.start].dot(figure.axes * glam::Vec3::Z));
         let body_length = hips().fold(f32::MIN, f32::max) - hips().fold(f32::MAX, f32::min);
+        let radius =
+            |leg: &Leg| figure.armature.center_line(leg.index).0[leg.bones.len() / 2].radius / leg.length;
+        let radius = mean(figure.legs.iter().map(radius)).unwrap_or(0.0);
+        let stoutness = f32::inverse_lerp(STOUT[0], STOUT[1], radius).clamp(0.0, 1.0);
+        if std::env::var_os("KNOB").is_some() {
+            eprintln!("knob radius {radius} squat {}", leg / body_length);
+        }
         let [walk, run] = match figure.legs.len() {
             2 if figure.body.kind == BodyKind::Person => [PERSON_WALK, PERSON_RUN],
             2 => [TWO_LEGS_WALK, TWO_LEGS_RUN],
-            4 => [FOUR_LEGS_WALK, if leg < SQUAT * body_length { TROT } else { GALLOP }],
+            4 => [FOUR_LEGS_WALK, if leg < SQUAT * body_length || stoutness == 1.0 { TROT } else { GALLOP }],
             _ => [MANY_LEGS_WALK, MANY_LEGS_RUN],
         };
         let style = [IDLE, walk, run][gait.pace as usize];
         // Short steps are low and calm.
         let vigour = if gait.pace == Pace::Idle { 1.0 } else { gait.stride };
+        let folding = vigour * 1.0.lerp(LEAST_FOLDING, stoutness);
         let lively = gait.bounce * vigour;
         Self {
             seconds: style.seconds / gait.speed,
-            stride: style.stride * leg * gait.stride,
-            lift: style.lift * leg * vigour,
+            stride: style.stride * leg * gait.stride * 1.0.lerp(STOUT_STRIDE, stoutness),
+            lift: style.lift * leg * folding,
             landing: style.landing.to_radians() * vigour,
-            leaving: style.leaving.to_radians() * vigour.min(1.0),
-            trailing: style.trailing.to_radians() * vigour.min(1.0),
+            leaving: style.leaving.to_radians() * folding.midpoint(vigour).min(1.0),
+            trailing: style.trailing.to_radians() * folding.min(1.0),
             // The top of a livelier bob is no higher, or the feet would not reach the floor.
-            crouch: (style.crouch * vigour + style.bob * (lively - vigour).max(0.0)) * leg,
+            crouch: (style.crouch * folding.midpoint(vigour) + style.bob * (lively - vigour).max(0.0)) * leg,
             bob: style.bob * leg * lively,
             sway: style.sway * leg * gait.bounce.sqrt(),
             lean: style.lean.to_radians() * vigour,

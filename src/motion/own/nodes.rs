@@ -58,7 +58,7 @@ pub struct NodeTree {
     pub nodes: Vec<Node>,
     /// Those that are in the scene, parents first.
     pub order: Vec<usize>,
-    /// What is taken off the scene's coordinates; see [`crate::scene::Model::origin`].
+    /// What is taken off the scene's coordinates; it is the model's `origin`.
     pub origin: DVec3,
     pub clips: Vec<NodeClip>,
 }

@@ -185,12 +185,11 @@ fn assembled(bones: &Bones, chains: &[Chain], pelvis: Option<usize>) -> (Skeleto
             .filter_map(|node| bone_of[node])
             .find(|&(id, _)| !is_digit || !chains[id.0 as usize].is_minor);
         limb.parent = seat.map(|(parent, _)| parent);
-        let is_holder = chain.is_minor && chain.nodes.iter().all(|&node| !bones.flesh[node].is_body());
+        let only_aids = |&node: &usize| !bones.flesh[node].is_body() || bones.words[node].is_corrective();
+        let is_aide = chain.is_minor && chain.nodes.iter().all(only_aids);
         let seat = seat.map_or(0, |(_, joint)| joint);
-        own.limbs.insert(
-            limb.id,
-            OwnLimb { nodes: chain.nodes.clone(), seat, is_minor: chain.is_minor, is_holder },
-        );
+        own.limbs
+            .insert(limb.id, OwnLimb { nodes: chain.nodes.clone(), seat, is_minor: chain.is_minor, is_aide });
     }
     (skeleton, own)
 }

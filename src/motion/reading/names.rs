@@ -43,6 +43,11 @@ impl Words {
         self.has(&["ik", "pole", "target", "ctrl", "control", "camera", "mch", "org"])
     }
 
+    /// Whether it only keeps the skin in shape as another bone turns.
+    pub fn is_corrective(&self) -> bool {
+        self.has(&["helper", "twist", "roll"])
+    }
+
     /// The name that withy has for this finger.
     pub fn digit(&self) -> Option<&'static str> {
         let digits: [(&str, &[&str]); 5] = [

@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 use take::Take;
 
-/// A person and an animal on two legs are alike if their trunks lean within this many radians of each other.
+/// A person and an animal on two legs are alike if both have tails, or their trunks lean within this many radians of each other.
 const ALIKE_LEAN: f32 = 0.6;
 /// A clip that starts further than this many legs from its rest is moved to start there.
 const FAR_START: f32 = 0.5;
@@ -115,14 +115,17 @@ impl Motion {
         self.skeleton.body.map(|body| body.kind)
     }
 
-    /// The clip with this number, as `puppet` does it. `model_from_world` says where a Y-up world's axes are in
-    /// the model, so that it faces as the performer does.
-    pub fn fitted(&self, clip: usize, puppet: &Puppet, model_from_world: Quat) -> Result<Animation> {
+    /// The clip with this number, as `puppet` does it. If `model_from_world` says where a Y-up world's axes are in
+    /// the model, it faces as the performer does, and else its own way.
+    pub fn fitted(&self, clip: usize, puppet: &Puppet, model_from_world: Option<Quat>) -> Result<Animation> {
         let figure = Figure::new(puppet)?;
         let body = self.body_like(&figure)?;
         let take = Take::new(self, body, clip)?;
         progress::report(1, 3)?;
         let ground = Ground::under(&take);
+        let own_way =
+            figure.axes * body.axes().conjugate() * Quat::from_rotation_arc(Vec3::Y, body.up.normalize());
+        let model_from_world = model_from_world.unwrap_or(own_way);
         let upright =
             Quat::from_rotation_arc((model_from_world * Vec3::Y).normalize(), figure.up) * model_from_world;
         let matching = Matching::new(&figure, &take, &ground, upright);
@@ -154,9 +157,11 @@ impl Motion {
         })?;
         let on_two = |kind| matches!(kind, BodyKind::Person | BodyKind::TwoLegs);
         let leans = lean(&self.skeleton).zip(lean(figure.skeleton));
+        let have_tails =
+            [&*self.skeleton, figure.skeleton].iter().all(|skeleton| skeleton.named("tail").is_some());
         let is_alike = on_two(body.kind)
             && on_two(figure.body.kind)
-            && leans.is_some_and(|(a, b)| (a - b).abs() < ALIKE_LEAN);
+            && (have_tails || leans.is_some_and(|(a, b)| (a - b).abs() < ALIKE_LEAN));
         if body.kind != figure.body.kind && !is_alike {
             bail!("the clip is of {}, and the model is {}", body.kind.noun(), figure.body.kind.noun());
         }

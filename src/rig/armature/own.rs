@@ -22,6 +22,6 @@ pub struct OwnLimb {
     pub seat: usize,
     /// Whether it is a collarbone, a jaw or the like. Its name is then the file's, and says nothing of its role.
     pub is_minor: bool,
-    /// Whether it moves no skin, and only holds a prop.
-    pub is_holder: bool,
+    /// Whether it only holds a prop, or keeps the skin in shape at another bone's joint.
+    pub is_aide: bool,
 }

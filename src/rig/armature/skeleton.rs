@@ -134,13 +134,13 @@ impl Skeleton {
         self.own.as_ref().and_then(|own| own.limbs.get(&id)).is_some_and(|own| own.is_minor)
     }
 
-    /// Whether a limb would only be in the way among the others: a file's bone that holds a prop, or its pelvis, which
+    /// Whether a limb would only be in the way among the others: a file's bone that only aids, or its pelvis, which
     /// the root stands for.
     pub fn is_unobtrusive(&self, id: LimbId) -> bool {
         let Some((own, limb)) = self.own.as_ref().and_then(|own| Some((own, own.limbs.get(&id)?))) else {
             return false;
         };
-        limb.is_holder || limb.is_minor && limb.nodes == own.root.as_slice()
+        limb.is_aide || limb.is_minor && limb.nodes == own.root.as_slice()
     }
 
     /// What a limb's name says that it is.

@@ -40,6 +40,8 @@ impl Hulls {
         if rig.limbs.is_empty() {
             return Self::default();
         }
+        // Another thread may be making the surface. If the pool's threads waited for that, none would be left for it.
+        rig.surface();
         let of_limb =
             |limb: usize| (0..rig.limbs[limb].bones.len()).flat_map(move |nth| capsules(rig, limb, nth));
         let limbs = (0..rig.limbs.len()).into_par_iter().filter(|&limb| !rig.limbs[limb].is_fixed);
