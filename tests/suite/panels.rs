@@ -105,11 +105,12 @@ fn snapshot_at(
 fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
     let creature = withy::format::creature().unwrap();
     snapshot("start", &creature, false, |_| {});
-    snapshot("limb", &creature, false, |harness| {
+    snapshot("limb", &creature, false, |harness| click(harness, "neck"));
+    // With a clip the panel is longer than a small window, and scrolls.
+    snapshot_at([1024.0, 1100.0], "keyed", &creature, false, |harness| {
         click(harness, "neck");
         press(harness, Modifiers::NONE, Key::K);
     });
-    // A rigged figure's panel is longer than a small window, and scrolls.
     snapshot_at([1024.0, 1100.0], "own-rig", &walker(), false, |harness| {
         click(harness, "+ Run");
         press(harness, Modifiers::NONE, Key::Space);

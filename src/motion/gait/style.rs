@@ -13,7 +13,7 @@ use glam::FloatExt;
 const SQUAT: f32 = 0.45;
 /// A leg whose radius is over the first share of its length is stout, and at the second fully so. It would crumple
 /// if it folded as far as a slim one, so it lifts and crouches by as little as this share.
-const STOUT: [f32; 2] = [0.11, 0.24];
+const STOUT: [f32; 2] = [0.12, 0.22];
 const LEAST_FOLDING: f32 = 0.55;
 /// Its stride is this share of a slim one's.
 const STOUT_STRIDE: f32 = 0.8;
@@ -241,9 +241,6 @@ impl Style {
             |leg: &Leg| figure.armature.center_line(leg.index).0[leg.bones.len() / 2].radius / leg.length;
         let radius = mean(figure.legs.iter().map(radius)).unwrap_or(0.0);
         let stoutness = f32::inverse_lerp(STOUT[0], STOUT[1], radius).clamp(0.0, 1.0);
-        if std::env::var_os("KNOB").is_some() {
-            eprintln!("knob radius {radius} squat {}", leg / body_length);
-        }
         let [walk, run] = match figure.legs.len() {
             2 if figure.body.kind == BodyKind::Person => [PERSON_WALK, PERSON_RUN],
             2 => [TWO_LEGS_WALK, TWO_LEGS_RUN],

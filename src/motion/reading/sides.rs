@@ -6,6 +6,8 @@ use glam::Vec3;
 /// Twins' first bones differ in length by under this share of their sum, however the two are posed.
 const TWIN_MISFIT: f32 = 0.08;
 const COMPARED_BONES: usize = 4;
+/// Twins that start this share of their length apart show by that alone which way is across.
+const WELL_APART: f32 = 0.1;
 /// A node is compared with at most this many of its siblings.
 const MOST_SIBLINGS: usize = 32;
 /// A direction within this cosine of an axis is that axis.
@@ -120,9 +122,11 @@ fn as_twins(bones: &Bones, nodes: [usize; 2]) -> Option<Twins> {
     let is_alike =
         misfit < if is_named_so { 3.0 * TWIN_MISFIT } else { TWIN_MISFIT } && a.len().abs_diff(b.len()) < 2;
     // Further out, the two may be in mid-stride.
+    let reach = bones.reaches[nodes[0]];
     let apart = a.iter().zip(&b).filter(|(a, b)| bones.are_apart(**a, **b)).take(2).map(|(a, b)| *a - *b);
     let across =
-        apart.sum::<Vec3>().try_normalize().filter(|_| is_alike && (is_named_so || sides == [None; 2]))?;
+        apart.reduce(|near, far| if near.length() > WELL_APART * reach { near } else { near + far })?;
+    let across = across.try_normalize().filter(|_| is_alike && (is_named_so || sides == [None; 2]))?;
     Some(Twins {
         nodes,
         across,

@@ -4,9 +4,12 @@
 
 use super::take::Take;
 use crate::motion::signal::{mean, percentile, runs};
-use glam::Vec3;
+use crate::rig::BodyKind;
+use glam::{FloatExt, Vec3};
 use rayon::prelude::*;
 
+/// From a person's ankle to the toe. Blender makes up the length of a last bone, which may then reach under the floor.
+const LONGEST_FOOT: f32 = 0.22;
 /// A point is down if it is within these heights of where it stands on the floor.
 const DOWN: std::ops::Range<f32> = -0.2..0.04;
 /// It is surely so under this height.
@@ -49,14 +52,19 @@ struct Point {
 impl Point {
     fn new(take: &Take, leg: usize, joint: usize) -> Self {
         let index = take.legs[leg];
-        let places: Vec<Vec3> =
-            (0..take.count).map(|frame| take.joint(frame, index, joint) / take.leg_length).collect();
+        let ankle = take.ankle(index);
+        let foot = take.rest(index, ankle).distance(take.rest(index, joint)) / take.leg_length;
+        let is_guess = take.motion.centroid.is_none() && take.body.kind == BodyKind::Person;
+        let share = if is_guess { (LONGEST_FOOT / foot).min(1.0) } else { 1.0 };
+        let place = |frame| take.joint(frame, index, ankle).lerp(take.joint(frame, index, joint), share);
+        let places: Vec<Vec3> = (0..take.count).map(|frame| place(frame) / take.leg_length).collect();
         let radius = ((SPEED_SECONDS / take.seconds_apart).round() as usize).max(1);
         let velocity = |frame: usize| {
             let [before, after] = [frame.saturating_sub(radius), (frame + radius).min(take.count - 1)];
             (places[after] - places[before]).with_y(0.0) / take.seconds_at(after - before)
         };
-        let at_rest = take.rest_height(index, joint) / take.leg_length;
+        let at_rest =
+            take.rest_height(index, ankle).lerp(take.rest_height(index, joint), share) / take.leg_length;
         Self {
             leg,
             heights: places.iter().map(|place| place.y - at_rest).collect(),
