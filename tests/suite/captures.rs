@@ -246,7 +246,8 @@ fn a_walk_comes_alike_from_glb_fbx_and_blenders_bvh() {
         let footing = footing(&stage, &clip);
         assert!(clip.looped, "{file}");
         assert!(footing.slide.max(footing.sink) < 0.01 && footing.down > 0.5, "{file}: {footing:?}");
-        for (seconds, limb) in [(0.0, "leg.L"), (0.3, "leg.R"), (0.6, "arm.L")] {
+        // Each leg is in the air then. On the floor, planting bends it as far as its own sole needs.
+        for (seconds, limb) in [(0.8, "leg.L"), (0.3, "leg.R"), (0.6, "arm.L")] {
             let [own, theirs] = [(&stage, &clip), (&walker(), &source)]
                 .map(|(stage, clip)| pointing(stage, clip, seconds, limb, 0));
             let degrees = own.angle_between(theirs).to_degrees();

@@ -19,6 +19,10 @@ const SHOULDER_RISE: f32 = -0.2;
 /// The knee that the haunch hides lies this many of its radii ahead of the leg's middle, and an elbow this many.
 const STIFLE_LEAD: f32 = 0.5;
 const ELBOW_LEAD: f32 = -0.35;
+/// A fetlock is at least this share of the leg's height above the toe. The sharpest bend of a paw is lower.
+const LOWEST_FETLOCK: f32 = 0.1;
+/// A knee is at most this share of the way from the hip to the fetlock, or a crouching animal's leg could not fold.
+const LOWEST_KNEE: f32 = 0.45;
 /// The neck starts this many of the chest's radii beyond the shoulders.
 const NECK_RADII: f32 = 0.5;
 
@@ -29,8 +33,6 @@ struct Girdle<'a> {
     /// Left and right, each with the arc length at which it leaves the trunk.
     legs: [(&'a Branch, f32); 2],
 }
-/// A fetlock is at least this share of the leg's height above the toe. The sharpest bend of a paw is lower.
-const LOWEST_FETLOCK: f32 = 0.1;
 
 pub fn draft(scan: &Scan, plan: &Plan) -> Draft {
     let solid = &scan.solid;
@@ -143,7 +145,8 @@ impl<'a> Girdle<'a> {
             |point: Vec3| (point - toe).dot(stance.up) > LOWEST_FETLOCK * (top - toe).dot(stance.up);
         let shank = free.part(0.0, ankle.min(free.last(is_above_paw).unwrap_or(ankle)));
         let hock = hinges::arcs(solid, &shank, &[usual(0.5, 0.08)])[0];
-        vec![top, knee, shank.at(hock), shank.end(), toe]
+        let thigh = (knee - top).clamp_length_max(LOWEST_KNEE * (top.distance(knee) + shank.length()));
+        vec![top, top + thigh, shank.at(hock), shank.end(), toe]
     }
 }
 
