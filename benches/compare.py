@@ -148,7 +148,8 @@ def compare_motion(source: Path, level: int, folder: Path, tools: Path) -> None:
     own = json.loads(printed(WITHY, "bench", skinned))
     blender = last_json(tools / "blender/bin/python", PEERS / "blender_play.py", skinned, capture)
     row("Opening a skinned GLB", own["load_ms"] + own["bind_ms"], "Blender", blender["load_ms"])
-    row("A frame of its clip", own["clip_frame_ms"], "Blender", blender["frame_ms"])
+    row("A frame of its clip", own["clip_frame_ms"], "Blender", blender["shaded_frame_ms"])
+    row("The same", own["clip_frame_ms"], "Blender, without normals", blender["frame_ms"])
     print(f"| Plain mesh to walking GLB | {rounded(gait_ms)} | Blender | cannot | |")
     for frames in (100, 1_000, 10_000):
         motion = repeated_capture(capture, frames, folder / "long.bvh")

@@ -26,6 +26,16 @@ pub struct Run<'a> {
     pub normals: &'a mut [Vec3],
 }
 
+impl Run<'_> {
+    #[inline(always)]
+    fn put<S: Simd>(&mut self, members: [usize; LANES], positions: Vectors<S>, normals: Vectors<S>) {
+        for (lane, member) in members.into_iter().enumerate() {
+            self.positions[member] = positions.lane(lane);
+            self.normals[member] = normals.lane(lane);
+        }
+    }
+}
+
 impl Job<'_> {
     pub fn run(&self, batch: &Batch, run: &mut Run) {
         let is_stale =
@@ -35,8 +45,11 @@ impl Job<'_> {
             let moves_as_one = group.bones.iter().all(|&bone| self.bones.number_of(bone) == lead);
             let is_by_hinge =
                 |&bone: &u32| self.bones.flesh_at(bone).or(self.bones.flesh_at(bone + 1)).is_some();
+            let is_straight = |&bone: &u32| self.motion_of(bone).is_straight();
             if moves_as_one && !(group.creases && group.bones.iter().any(is_by_hinge)) {
                 self.carry(group, lead, run);
+            } else if self.rig.skin.blend == Blend::Linear && group.bones.iter().all(is_straight) {
+                dispatch!(Level::new(), simd => self.mix_matrices(simd, group, run));
             } else {
                 let is_still = moves_as_one && lead == Motion::STILL;
                 dispatch!(Level::new(), simd => self.blend(simd, group, is_still, run));
@@ -74,6 +87,36 @@ impl Job<'_> {
         }
     }
 
+    #[inline(always)]
+    fn motion_of(&self, bone: u32) -> &Motion {
+        &self.bones.motions[self.bones.number_of(bone) as usize]
+    }
+
+    /// Moves a group of a file's own skin whose bones are straight. That needs neither tangents nor quaternions.
+    #[inline(always)]
+    fn mix_matrices<S: Simd>(&self, simd: S, group: &Group, run: &mut Run) {
+        let zero = Vectors::splat(simd, Vec3::ZERO);
+        for (nth, rows) in group.rows.chunks_exact(group.bones.len()).enumerate() {
+            let members = group.eight(nth);
+            let rest = Vectors::gather(simd, |lane| run.rest_positions[members[lane]]);
+            let (mut position, mut axes) = (zero, [zero; 3]);
+            for (&bone, row) in group.bones.iter().zip(rows) {
+                let (motion, weight) = (self.motion_of(bone), Numbers::load_array_ref(simd, &row.weight));
+                // See `Influence::displacement`.
+                let displaced = rest + Vectors::load(simd, &row.weight_gradient);
+                position = motion.carry_points(displaced).mul_add(weight, position);
+                for (column, axis) in axes.iter_mut().enumerate() {
+                    *axis = Vectors::splat(simd, motion.axes().col(column)).mul_add(weight, *axis);
+                }
+            }
+            let normal = Vectors::gather(simd, |lane| run.rest_normals[members[lane]]);
+            let [x, y, z] = axes;
+            let across = y.cross(z).mul_add(normal.x, z.cross(x).mul_add(normal.y, x.cross(y) * normal.z));
+            let length = across.dot(across).sqrt();
+            run.put(members, position, (across * length.recip()).unless(length.simd_lt(1e-15), normal));
+        }
+    }
+
     /// Moves any group. If its bones are all still, only a crease can move a vertex, and the others keep their bits.
     #[inline(always)]
     fn blend<S: Simd>(&self, simd: S, group: &Group, is_still: bool, run: &mut Run) {
@@ -86,7 +129,7 @@ impl Job<'_> {
             parts.clear();
             for (slot, (&bone, row)) in group.bones.iter().zip(rows).enumerate() {
                 let mut part = self.fleshed(simd, bone, row, rest);
-                let motion = &self.bones.motions[self.bones.number_of(bone) as usize];
+                let motion = self.motion_of(bone);
                 match motion.is_straight() {
                     true => motion.carry_part(&mut part),
                     false => self.curve(&mut part, members.map(|member| run.first + member), slot),
@@ -99,10 +142,7 @@ impl Job<'_> {
             let shift = position - rest.position;
             let is_kept = length.simd_lt(1e-15) | shift.dot(shift).simd_eq(if is_still { 0.0 } else { -1.0 });
             let normal = (across * length.recip()).unless(is_kept, rest_normal);
-            for (lane, member) in members.into_iter().enumerate() {
-                run.positions[member] = position.lane(lane);
-                run.normals[member] = normal.lane(lane);
-            }
+            run.put(members, position, normal);
         }
     }
 

@@ -94,13 +94,25 @@ impl Motion {
         }
     }
 
-    /// The same for eight vertices.
+    /// Where it takes eight points.
+    #[inline(always)]
+    pub(super) fn carry_points<S: Simd>(&self, points: Vectors<S>) -> Vectors<S> {
+        let simd = points.x.simd;
+        (points - Vectors::splat(simd, self.from)).transformed(&self.axes) + Vectors::splat(simd, self.to)
+    }
+
+    /// Its matrix, without the shift.
+    #[inline(always)]
+    pub(super) fn axes(&self) -> &Mat3A {
+        &self.axes
+    }
+
+    /// What it does to eight vertices.
     #[inline(always)]
     pub(super) fn carry_part<S: Simd>(&self, part: &mut Part<S>) {
         let simd = part.weight.simd;
         let Patch { position, tangents: [u, v] } = part.patch;
-        let position = (position - Vectors::splat(simd, self.from)).transformed(&self.axes)
-            + Vectors::splat(simd, self.to);
+        let position = self.carry_points(position);
         part.patch = Patch { position, tangents: [u.transformed(&self.axes), v.transformed(&self.axes)] };
         part.rotation = Quaternions::splat(simd, self.rotation);
     }
