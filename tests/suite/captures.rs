@@ -287,3 +287,21 @@ fn the_command_line_fits_a_motion_in_place_and_refuses_another_kind() {
         "the clip is of a person, and the model is an animal on four legs",
     );
 }
+
+#[test]
+fn a_figure_faces_its_own_way_unless_it_is_to_face_as_the_performer_does() {
+    let (desk, creature) = (Desk::new(), format::creature().unwrap());
+    let (object, rig) = (first(&creature), creature.rig(0));
+    let turned = changed(&creature, |turned| {
+        turned.add_clip(object.gait(rig, Gait::new(Pace::Walk)).unwrap());
+        turned.placement.rotation = Quat::from_rotation_y(std::f32::consts::PI);
+    });
+    save(&turned, &desk.path("a.glb"));
+    let motion = format::motion::load(desk.path("a.glb")).unwrap();
+    let ahead = |clip: Animation| {
+        let [start, end] = [0.0, clip.duration()].map(|seconds| clip.sample(seconds).unwrap().root.shift);
+        (end - start).normalize().dot(object.skeleton.body.unwrap().forward).round()
+    };
+    let clips = [object.fitted(rig, &motion, 0), object.fitted_as_performed(rig, &motion, 0)];
+    assert_eq!(clips.map(|clip| ahead(clip.unwrap())), [1.0, -1.0]);
+}

@@ -116,7 +116,8 @@ fn the_main_panels_are_as_in_their_snapshots_and_fit_a_small_window() {
         press(harness, Modifiers::NONE, Key::Space);
     });
     snapshot("region", &creature, false, |harness| click(harness, "Region"));
-    snapshot("help", &creature, true, |harness| press(harness, Modifiers::SHIFT, Key::Questionmark));
+    // On a figure, the bar of poses would lie under the dialog.
+    snapshot("help", &Stage::default(), true, |harness| press(harness, Modifiers::SHIFT, Key::Questionmark));
     snapshot("plant", &Stage::of(sapling()).unwrap(), false, |_| {});
     snapshot("fractal", &Stage::of(fractal(withy::fractal::named("rock").unwrap())).unwrap(), false, |_| {});
     snapshot("parts", &Stage::of(crate::parts::signpost().load("m.obj")).unwrap(), false, |harness| {

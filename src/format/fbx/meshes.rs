@@ -68,7 +68,7 @@ fn normal(mesh: &ufbx::Mesh, corner: usize) -> Vec3 {
 }
 
 fn uv(mesh: &ufbx::Mesh, corner: usize) -> Vec2 {
-    let own = mesh.vertex_uv.exists.then(|| mesh.vertex_uv[corner]).unwrap_or_default();
+    let own = if mesh.vertex_uv.exists { mesh.vertex_uv[corner] } else { Default::default() };
     Some(Vec2::new(own.x as f32, 1.0 - own.y as f32)).filter(|uv| uv.is_finite()).unwrap_or_default()
 }
 

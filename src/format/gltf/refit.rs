@@ -11,7 +11,7 @@ const ROUNDS: usize = 12;
 
 /// Changes the weights of `bones`, leaving at most four. `misses` has, pose by pose, how far each of those alone
 /// would miss. `freedom` goes from 0, for no change, to 1.
-pub fn refit(bones: &mut Vec<(usize, f32)>, misses: &[glam::Vec3], freedom: f32) {
+pub fn refit(bones: &mut [(usize, f32)], misses: &[glam::Vec3], freedom: f32) {
     let count = bones.len();
     let product =
         |at: usize| misses.chunks(count).map(|pose| pose[at / count].dot(pose[at % count])).sum::<f32>();
