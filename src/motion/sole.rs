@@ -15,6 +15,8 @@ const TILTS: [f32; 6] = [0.03, 0.15, 0.4, 0.8, 1.3, 1.9];
 /// They are looked for within this share of the leg's length from its end, among about this many vertices.
 const FOOT_REACH: f32 = 0.45;
 const VERTICES: usize = 60_000;
+/// A vertex that one bone has this much of goes with that bone alone.
+const RIGID: f32 = 0.95;
 
 #[derive(Default)]
 pub struct Sole {
@@ -43,13 +45,18 @@ impl Sole {
         let some = (0..positions.len()).into_par_iter().step_by(positions.len() / VERTICES + 1);
         let foot: Vec<usize> = some.filter(is_of_foot).collect();
         let (across, along) = up.any_orthonormal_pair();
-        let outermost = |nth: usize| {
+        let outermost = |foot: &[usize], nth: usize| {
             let heading = Vec2::from_angle(nth as f32 * std::f32::consts::TAU / HEADINGS as f32);
             let (out, down) = TILTS[nth / HEADINGS].sin_cos();
             let way = (across * heading.x + along * heading.y) * out - up * down;
             foot.iter().copied().max_by(|&a, &b| positions[a].dot(way).total_cmp(&positions[b].dot(way)))
         };
-        let mut vertices: Vec<usize> = (0..HEADINGS * TILTS.len()).filter_map(outermost).collect();
+        // A heel that is lowest at rest may rise with the shin, and leave the foot to stand on what it hid.
+        let is_rigid =
+            |&vertex: &usize| rig.skin.influences_of(vertex).iter().any(|held| held.weight() > RIGID);
+        let rigid: Vec<usize> = foot.iter().copied().filter(is_rigid).collect();
+        let both = |nth: usize| [outermost(&foot, nth), outermost(&rigid, nth)];
+        let mut vertices: Vec<usize> = (0..HEADINGS * TILTS.len()).flat_map(both).flatten().collect();
         vertices.sort_unstable();
         vertices.dedup();
         if vertices.is_empty() {
