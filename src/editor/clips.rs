@@ -88,10 +88,7 @@ impl Editor {
             return;
         };
         self.stop_playing();
-        self.change_object(|object| {
-            object.pose.morphs.insert(number, weight - rest);
-            object.pose.morphs.retain(|_, amount| *amount != 0.0);
-        });
+        self.change_object(|object| object.pose.set_morph(number, weight - rest));
     }
 
     /// It starts from the pose that is shown, which is yet to be keyed.

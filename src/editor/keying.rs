@@ -23,11 +23,6 @@ impl KeyPlace {
     fn names(self, key: &Key) -> bool {
         key.limb == self.limb && key.is_at(self.seconds)
     }
-
-    /// A key for all takes the place of any at its moment.
-    fn would_replace(self, key: &Key) -> bool {
-        key.is_at(self.seconds) && (self.limb.is_none() || key.limb == self.limb)
-    }
 }
 
 #[derive(Default)]
@@ -83,7 +78,7 @@ impl Editor {
         changed.keys.retain(|key| copies || !keys.contains(key));
         let moved: Vec<Key> =
             keys.iter().map(|key| Key { seconds: key.seconds + by, ..key.clone() }).collect();
-        let is_blocked = |key: &Key| changed.keys.iter().any(|other| KeyPlace::of(key).would_replace(other));
+        let is_blocked = |key: &Key| changed.keys.iter().any(|other| key.replaces(other));
         if !moved.iter().any(is_blocked) {
             self.record_edits();
             self.history.begin(&self.scene, self.timeline.seconds);
@@ -94,10 +89,9 @@ impl Editor {
     }
 
     /// Makes `clip` with these keys the one that is shown, and selects them.
-    fn put_keys(&mut self, mut clip: Animation, mut keys: Vec<Key>) {
+    fn put_keys(&mut self, mut clip: Animation, keys: Vec<Key>) {
         self.keying.selected = keys.iter().map(KeyPlace::of).collect();
-        keys.sort_by_key(|key| key.limb.is_some());
-        keys.into_iter().for_each(|key| clip.insert(key));
+        clip.insert_all(keys);
         self.change_clip(|now| *now = clip);
     }
 

@@ -54,10 +54,7 @@ impl Editor {
             Arc::make_mut(&mut object.skeleton).remove_limb(id);
             object.renumber_turns(|limb, joint| (limb != id).then_some(joint));
             object.change_every_pose(|pose| drop(pose.limbs.remove(&id)));
-            object.retain_clips(|clip| {
-                Arc::make_mut(clip).keys.retain(|key| key.limb != Some(id));
-                true
-            });
+            object.change_every_clip(|clip| clip.keys.retain(|key| key.limb != Some(id)));
             object.pins.retain(|pin| pin.limb != id);
         });
     }

@@ -136,7 +136,16 @@ pub fn load(path: impl AsRef<Path>) -> Result<Model> {
 pub fn parse(bytes: Vec<u8>, format: Format, path: &Path) -> Result<Model> {
     let mut companions = Companions::beside(path);
     let bytes = source_bytes(bytes, format, &mut companions)?;
-    model_of(bytes, format, companions)
+    let contents = match format {
+        Format::Obj => obj::read(&bytes, &mut companions),
+        Format::Stl => stl::read(&bytes),
+        Format::Ply => ply::read(&bytes, &mut companions),
+        Format::Glb | Format::Gltf | Format::Fbx => {
+            gltf::read(gltf::open(&bytes, &mut companions)?, &mut companions)
+        }
+        Format::ThreeMf => threemf::read(&bytes, &mut companions),
+    }?;
+    model_of(contents, bytes, format, companions)
 }
 
 /// What a [`Source`] keeps of a file.
@@ -150,15 +159,9 @@ fn source_bytes(bytes: Vec<u8>, format: Format, companions: &mut Companions) -> 
     if format == Format::Fbx { fbx::to_glb(&bytes, companions) } else { Ok(bytes) }
 }
 
-fn model_of(bytes: Vec<u8>, format: Format, mut companions: Companions) -> Result<Model> {
+fn model_of(contents: Contents, bytes: Vec<u8>, format: Format, mut companions: Companions) -> Result<Model> {
     let path = &companions.model().to_owned();
-    let Contents { mesh, origin, bones, clips, extras, bodies, rig_parts } = match format {
-        Format::Obj => obj::read(&bytes, &mut companions),
-        Format::Stl => stl::read(&bytes),
-        Format::Ply => ply::read(&bytes, &mut companions),
-        Format::Glb | Format::Gltf | Format::Fbx => gltf::read(&bytes, &mut companions),
-        Format::ThreeMf => threemf::read(&bytes, &mut companions),
-    }?;
+    let Contents { mesh, origin, bones, clips, extras, bodies, rig_parts } = contents;
     if mesh.triangles.is_empty() && clips > 0 {
         bail!("{ONLY_A_MOTION}");
     }

@@ -62,12 +62,16 @@ pub fn find(path: &Path) -> Result<Found> {
         };
         let mut companions = Companions::beside(path);
         let bytes = source_bytes(bytes, format, &mut companions)?;
-        match gltf::bones_alone(&bytes, &mut companions)? {
+        let document = gltf::open(&bytes, &mut companions)?;
+        match document.bones_alone(&mut companions.warnings)? {
             Some(tree) if tree.clips.is_empty() => {
                 bail!("it holds no faces, and {}", no_clips(&companions.warnings))
             }
             Some(tree) => Ok(Found::Motion(Motion::of_bones(tree)?.named_after(&name))),
-            None => Ok(Found::Model(Box::new(model_of(bytes, format, companions)?))),
+            None => {
+                let contents = gltf::read(document, &mut companions)?;
+                Ok(Found::Model(Box::new(model_of(contents, bytes, format, companions)?)))
+            }
         }
     };
     read().map_err(|error| error.in_file(path))

@@ -50,13 +50,19 @@ pub struct Leg {
     pub length: f32,
 }
 
+/// It fails unless the puppet is a whole figure.
+pub fn body_of(puppet: &Puppet) -> Result<Body> {
+    match puppet.skeleton().body {
+        Some(body) if !puppet.rig().limbs.is_empty() => Ok(body),
+        _ => bail!("it is not a whole figure"),
+    }
+}
+
 impl<'a> Figure<'a> {
     /// It fails unless the puppet is a whole figure.
     pub fn new(puppet: &'a Puppet<'a>) -> Result<Self> {
         let (armature, skeleton): (&Armature, _) = (puppet.rig(), puppet.skeleton());
-        let Some(body) = skeleton.body.filter(|_| !armature.limbs.is_empty()) else {
-            bail!("it is not a whole figure");
-        };
+        let body = body_of(puppet)?;
         let mut figure = Self {
             puppet,
             armature,
@@ -165,6 +171,11 @@ impl<'a> Figure<'a> {
             head: shin.head + shin.rotation * leg.spans[leg.spans.len() - 1],
             rotation: leg.foot.map_or(Quat::IDENTITY, |foot| shin.rotation * turns[foot]),
         }
+    }
+
+    /// The same as the figure stands, with its foot flat.
+    pub fn standing_ankle(&self, leg: &Leg) -> Placed {
+        self.ankle(leg, &self.turns_of(&self.standing), self.standing.root.shift)
     }
 
     /// The place amid its hips and shoulders, or else its root.

@@ -18,7 +18,6 @@ const VERTICES: usize = 60_000;
 /// A vertex that one bone has this much of goes with that bone alone.
 const RIGID: f32 = 0.95;
 
-#[derive(Default)]
 pub struct Sole {
     /// At rest.
     pub points: Vec<Vec3>,

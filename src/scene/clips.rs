@@ -105,12 +105,17 @@ impl Object {
         }
     }
 
-    /// Changes the present pose, and that of every key.
-    pub fn change_every_pose(&mut self, change: impl Fn(&mut Pose)) {
+    /// Changes each of its clips.
+    pub fn change_every_clip(&mut self, change: impl Fn(&mut Animation)) {
         self.retain_clips(|clip| {
-            Arc::make_mut(clip).keys.iter_mut().for_each(|key| change(&mut key.pose));
+            change(Arc::make_mut(clip));
             true
         });
+    }
+
+    /// Changes the present pose, and that of every key.
+    pub fn change_every_pose(&mut self, change: impl Fn(&mut Pose)) {
+        self.change_every_clip(|clip| clip.keys.iter_mut().for_each(|key| change(&mut key.pose)));
         change(&mut self.pose);
         change(&mut self.shelf.still);
     }
@@ -127,11 +132,10 @@ impl Object {
                 pose.set_limb(id, limb);
             }
         });
-        self.retain_clips(|clip| {
-            if let Some(Base::Fitted { frames, .. }) = &mut Arc::make_mut(clip).base {
+        self.change_every_clip(|clip| {
+            if let Some(Base::Fitted { frames, .. }) = &mut clip.base {
                 *frames = Arc::new(frames.renumbered(&number));
             }
-            true
         });
     }
 

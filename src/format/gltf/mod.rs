@@ -28,6 +28,6 @@ mod write;
 
 pub use channels::{ClipWriter, set_transform};
 pub use images::relink;
-pub use own_read::{bones_alone, rig_parts_of, unusable_rig};
-pub use read::read;
+pub use own_read::{rig_parts_of, unusable_rig};
+pub use read::{open, read};
 pub use write::write;

@@ -1,17 +1,16 @@
 //! A glTF's own rig: its nodes, which of them move each vertex, and its morph targets.
 
-use super::document::{Document, doubles, index, list};
+use super::document::{Document, index, list};
 use super::own_clips;
-use super::placed::{Placed, local_matrix, normal_matrix};
+use super::placed::{Placed, normal_matrix, stated_matrix, stated_parts};
 use super::rewrite::reopened;
-use crate::format::companions::Companions;
 use crate::format::limits::check_placed;
 use crate::format::text::UniqueNames;
 use crate::motion::own::{Local, MorphLink, Node, NodeTree, NodeWeight, RigParts};
 use crate::rig::{Morph, MorphChange, Skin};
 use crate::scene::Model;
 use crate::{Error, Result};
-use glam::{DAffine3, DQuat, DVec3, DVec4, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use serde_json::Value;
 
 /// The warning for a rig that cannot be used.
@@ -26,30 +25,19 @@ pub fn rig_parts_of(model: &Model) -> Result<RigParts> {
     parts.ok_or_else(|| Error::new("its file has no rig"))
 }
 
-/// The nodes and clips of a file that has no mesh.
-pub fn bones_alone(bytes: &[u8], companions: &mut Companions) -> Result<Option<NodeTree>> {
-    let document = Document::open(bytes, |path| companions.buffer(path))?;
-    if !document.placed(false)?.is_empty() {
-        return Ok(None);
-    }
-    document.node_tree(DVec3::ZERO, &mut companions.warnings).map(Some)
-}
-
 fn rest_of(node: &Value) -> Local {
-    if node.get("matrix").is_some() {
-        let matrix = DAffine3::from_mat4(local_matrix(node));
-        return Local::nearest(matrix, DVec3::ONE);
-    }
-    Local {
-        translation: doubles(&node["translation"]).map_or(DVec3::ZERO, DVec3::from),
-        rotation: DQuat::from_vec4(
-            doubles(&node["rotation"]).map_or(DVec4::W, DVec4::from).normalize_or(DVec4::W),
-        ),
-        scale: doubles(&node["scale"]).map_or(DVec3::ONE, DVec3::from),
+    match stated_matrix(node) {
+        Some(matrix) => Local::nearest(DAffine3::from_mat4(matrix), DVec3::ONE),
+        None => stated_parts(node),
     }
 }
 
 impl Document {
+    /// Its nodes and clips, if it has no mesh.
+    pub fn bones_alone(&self, warnings: &mut Vec<String>) -> Result<Option<NodeTree>> {
+        self.placed(false)?.is_empty().then(|| self.node_tree(DVec3::ZERO, warnings)).transpose()
+    }
+
     fn node_tree(&self, origin: DVec3, warnings: &mut Vec<String>) -> Result<NodeTree> {
         let node = |node: &Value| Node {
             name: node["name"].as_str().unwrap_or_default().into(),

@@ -4,6 +4,7 @@ use super::document::{Document, INSTANCING, doubles, float, index, list, take, t
 use crate::error::bail;
 use crate::format::limits::{MAX_INSTANCES, check_placed};
 use crate::format::text::UniqueNames;
+use crate::motion::own::Local;
 use crate::{Error, Result};
 use foldhash::HashMap;
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4, Mat4};
@@ -240,15 +241,25 @@ fn weights_of(weights: &Value) -> Arc<[f32]> {
     list(weights).iter().map(|weight| float(weight).unwrap_or(0.0)).collect()
 }
 
-pub fn local_matrix(node: &Value) -> DMat4 {
-    doubles(&node["matrix"]).map(|matrix| DMat4::from_cols_array(&matrix)).unwrap_or_else(|| {
-        DMat4::from_scale_rotation_translation(
-            doubles(&node["scale"]).map_or(DVec3::ONE, DVec3::from),
-            doubles(&node["rotation"]).map_or(DQuat::IDENTITY, |rotation| {
-                DQuat::from_vec4(DVec4::from(rotation).normalize_or(DVec4::W))
-            }),
-            doubles(&node["translation"]).map_or(DVec3::ZERO, DVec3::from),
-        )
+pub fn stated_matrix(node: &Value) -> Option<DMat4> {
+    doubles(&node["matrix"]).map(|matrix| DMat4::from_cols_array(&matrix))
+}
+
+/// The transform of a node that has no matrix.
+pub fn stated_parts(node: &Value) -> Local {
+    Local {
+        translation: doubles(&node["translation"]).map_or(DVec3::ZERO, DVec3::from),
+        rotation: DQuat::from_vec4(
+            doubles(&node["rotation"]).map_or(DVec4::W, DVec4::from).normalize_or(DVec4::W),
+        ),
+        scale: doubles(&node["scale"]).map_or(DVec3::ONE, DVec3::from),
+    }
+}
+
+fn local_matrix(node: &Value) -> DMat4 {
+    stated_matrix(node).unwrap_or_else(|| {
+        let Local { translation, rotation, scale } = stated_parts(node);
+        DMat4::from_scale_rotation_translation(scale, rotation, translation)
     })
 }
 

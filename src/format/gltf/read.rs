@@ -12,8 +12,11 @@ use crate::format::{Contents, recentered};
 use crate::mesh::{Material, Mesh, Part, bytes_from_linear};
 use glam::{DVec3, Vec2, Vec3};
 
-pub fn read(bytes: &[u8], companions: &mut Companions) -> Result<Contents> {
-    let mut document = Document::open(bytes, |path| companions.buffer(path))?;
+pub fn open(bytes: &[u8], companions: &mut Companions) -> Result<Document> {
+    Document::open(bytes, |path| companions.buffer(path))
+}
+
+pub fn read(mut document: Document, companions: &mut Companions) -> Result<Contents> {
     document.expand_instances()?;
     let placed = document.placed(false)?;
     let materials = read_materials(&document, &placed, companions);

@@ -185,9 +185,7 @@ impl Clips<'_> {
             let pose = fold(&entry.edit, self.space, self.object, self.rig, text)?;
             keys.push(Key { ease: entry.ease.unwrap_or_default(), ..Key::new(seconds, limb, &pose) });
         }
-        // A key for all would take the place of those for single limbs.
-        keys.sort_by_key(|key| key.limb.is_some());
-        keys.into_iter().for_each(|key| clip.insert(key));
+        clip.insert_all(keys);
         Ok(())
     }
 

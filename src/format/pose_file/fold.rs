@@ -96,10 +96,7 @@ impl Folder<'_> {
                 let from = puppet.joint_place(self.standing, limb, joint).unwrap_or_default();
                 self.reach(pose, limb, joint, from + by)?
             }
-            Step::Morph(number, amount) => {
-                pose.morphs.insert(number, amount);
-                pose.morphs.retain(|_, amount| *amount != 0.0);
-            }
+            Step::Morph(number, amount) => pose.set_morph(number, amount),
             Step::Offset(limb, joint, offset) => {
                 let mut posed = pose.limb(limb);
                 posed.offsets.insert(joint, offset);

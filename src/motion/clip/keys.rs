@@ -65,6 +65,11 @@ impl Key {
         Self { seconds, pose, limb, ease: Ease::default() }
     }
 
+    /// Whether it would take the place of `other`. A key for all takes that of any at its moment.
+    pub fn replaces(&self, other: &Self) -> bool {
+        other.is_at(self.seconds) && (self.limb.is_none() || self.limb == other.limb)
+    }
+
     /// Whether it is at this moment.
     pub fn is_at(&self, seconds: f32) -> bool {
         (self.seconds - seconds).abs() < Self::SLACK

@@ -222,9 +222,14 @@ impl Animation {
 
     /// Adds a key, in place of those at its moment that hold nothing more than it does.
     pub fn insert(&mut self, key: Key) {
-        self.keys
-            .retain(|other| !(other.is_at(key.seconds) && (key.limb.is_none() || key.limb == other.limb)));
+        self.keys.retain(|other| !key.replaces(other));
         self.keys.insert(self.keys.partition_point(|other| other.seconds <= key.seconds), key);
+    }
+
+    /// Adds several. Those for all go in first, or they would take the place of those for single limbs.
+    pub fn insert_all(&mut self, mut keys: Vec<Key>) {
+        keys.sort_by_key(|key| key.limb.is_some());
+        keys.into_iter().for_each(|key| self.insert(key));
     }
 
     /// The first key at a moment, if there is one.

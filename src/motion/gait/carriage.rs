@@ -61,14 +61,13 @@ impl<'a> Carriage<'a> {
         Self { figure, style, standing: figure.turns_of(&standing), beats, top }
     }
 
-    /// The root's shift, without the travel.
-    pub fn shift(&self, phase: f32) -> Vec3 {
+    /// The root's shift, without the travel. `turns` are those at that phase.
+    pub fn shift(&self, phase: f32, turns: &[Quat]) -> Vec3 {
         let style = self.style;
         let aside = style.sway * wave(phase, 1.0, style.stance / 2.0);
         let height = style.bob * wave(phase, self.beats, self.top) - style.crouch;
         // An animal pitches about its middle, which is ahead of its root.
-        let turned = self.figure.middle(&self.turns(phase), Vec3::ZERO)
-            - self.figure.middle(&self.standing, Vec3::ZERO);
+        let turned = self.figure.middle(turns, Vec3::ZERO) - self.figure.middle(&self.standing, Vec3::ZERO);
         self.figure.standing.root.shift + self.figure.axes * Vec3::new(aside, height, 0.0) - turned
     }
 
@@ -183,7 +182,7 @@ impl<'a> Carriage<'a> {
 
     /// An arm is back when the leg on its side is ahead. The forearm and the hand come later.
     fn swing_arm(&self, turns: &mut [Quat], index: usize, phase: f32) {
-        let share = if self.is_laden(index) && self.style.pace == Pace::Run { LADEN_SWING } else { 1.0 };
+        let share = if self.style.pace == Pace::Run && self.is_laden(index) { LADEN_SWING } else { 1.0 };
         let style =
             Style { arms: self.style.arms * share.sqrt(), elbows: self.style.elbows * share, ..*self.style };
         let limb = &self.figure.armature.limbs[index];

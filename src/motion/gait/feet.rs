@@ -33,7 +33,7 @@ pub fn hump(at: f32, peak: f32) -> f32 {
 
 pub fn steps(figure: &Figure, style: &Style, leg: &Leg, phases: &[f32]) -> Steps {
     let (up, left, forward) = (figure.up, figure.axes * Vec3::X, figure.axes * Vec3::Z);
-    let standing = figure.ankle(leg, &figure.turns_of(&figure.standing), figure.standing.root.shift);
+    let standing = figure.standing_ankle(leg);
     let flat = standing.rotation;
     let at_rest = figure.heads[leg.bones.end - 1] + leg.spans[leg.spans.len() - 1];
     let skin = || leg.sole.points.iter().map(|&point| flat * (point - at_rest));

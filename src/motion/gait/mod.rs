@@ -17,7 +17,7 @@ use crate::Result;
 use crate::error::bail;
 use crate::rig::Puppet;
 use carriage::Carriage;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -108,10 +108,13 @@ impl Gait {
         let travel: Vec<Vec3> =
             phases.iter().map(|phase| figure.axes * Vec3::Z * style.stride * *phase).collect();
         let carriage = Carriage::new(figure, &style);
+        let turns: Vec<Vec<Quat>> = phases.iter().map(|&phase| carriage.turns(phase)).collect();
         Draft {
             seconds_apart: style.seconds / count as f32,
-            turns: phases.iter().flat_map(|&phase| carriage.turns(phase)).collect(),
-            shifts: phases.iter().zip(&travel).map(|(&phase, &gone)| carriage.shift(phase) + gone).collect(),
+            turns: turns.concat(),
+            shifts: (0..=count)
+                .map(|frame| carriage.shift(phases[frame], &turns[frame]) + travel[frame])
+                .collect(),
             steps: figure.legs.iter().map(|leg| feet::steps(figure, &style, leg, &phases)).collect(),
             travel,
             looped: true,

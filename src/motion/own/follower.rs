@@ -84,10 +84,9 @@ impl Follower {
             if let Property::Morph(target) = track.property
                 && let Some(link) = self.morphs.get(&(track.node, target))
             {
-                pose.morphs.insert(link.number, track.value_at(seconds).x - link.rest);
+                pose.set_morph(link.number, track.value_at(seconds).x - link.rest);
             }
         }
-        pose.morphs.retain(|_, amount| *amount != 0.0);
         pose
     }
 

@@ -3,6 +3,7 @@
 use super::Chain;
 use super::bones::Bones;
 use super::sides::Sides;
+use crate::motion::signal::mean;
 use crate::rig::{Body, BodyKind};
 use glam::Vec3;
 
@@ -20,11 +21,6 @@ pub struct Trunk {
     way: Vec<usize>,
     /// Between the hindmost legs.
     hips: Vec3,
-}
-
-fn mean(points: impl Iterator<Item = Vec3>) -> Vec3 {
-    let sum: glam::Vec4 = points.map(|point| point.extend(1.0)).sum();
-    sum.truncate() / sum.w.max(1.0)
 }
 
 impl Trunk {
@@ -131,11 +127,11 @@ fn head_among(bones: &Bones, neck: &[usize]) -> usize {
 /// Several signs vote on which end is the front.
 fn forward(bones: &Bones, sides: &Sides, central: &[usize]) -> Vec3 {
     let along = sides.across.cross(sides.up);
-    let middle = mean(sides.legs.iter().map(|leg| bones.places[leg[0]]));
+    let middle = mean(sides.legs.iter().map(|leg| bones.places[leg[0]])).unwrap_or_default();
     let lean = |way: Vec3| way.normalize_or_zero().dot(along);
     let named = |words: &[&str]| {
         let nodes = central.iter().filter(|&&node| bones.words[node].has(words));
-        mean(nodes.map(|&node| bones.places[node] - middle))
+        mean(nodes.map(|&node| bones.places[node] - middle)).unwrap_or_default()
     };
     let by_names = 3.0 * (lean(named(&["head"])) - lean(named(&["tail"])));
     let leftward = |leg: &Vec<usize>| {
@@ -153,14 +149,14 @@ fn forward(bones: &Bones, sides: &Sides, central: &[usize]) -> Vec3 {
             .find(is_low)
             .map_or(Vec3::ZERO, |&ankle| (points[points.len() - 1] - ankle).normalize_or_zero())
     };
-    let by_toes = 2.0 * mean(sides.legs.iter().map(toe)).dot(along);
+    let by_toes = 2.0 * mean(sides.legs.iter().map(toe)).unwrap_or_default().dot(along);
     // A head is held higher than a tail, and has ears and a jaw.
     let highest = central
         .iter()
         .map(|&node| bones.places[node])
         .max_by(|a, b| a.dot(sides.up).total_cmp(&b.dot(sides.up)));
     let by_height = highest.map_or(0.0, |highest| lean(highest - middle));
-    let by_ears = mean(sides.others.iter().map(|chain| bones.places[chain[0]] - middle));
+    let by_ears = mean(sides.others.iter().map(|chain| bones.places[chain[0]] - middle)).unwrap_or_default();
     let by_custom = 0.2 * along.dot(Vec3::Z - Vec3::Y);
     along * (by_names + by_sides + by_toes + by_height + lean(by_ears) + by_custom).signum()
 }

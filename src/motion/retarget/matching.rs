@@ -7,7 +7,7 @@ use super::ground::Ground;
 use super::take::Take;
 use crate::motion::figure::{Figure, ROOT};
 use crate::motion::signal::mean;
-use crate::rig::{Armature, BodyKind, Role, Side, Skeleton, rotation_between};
+use crate::rig::{Armature, BodyKind, Role, Skeleton, rotation_between};
 use glam::{Quat, Vec3};
 
 /// A joint within this share of a bone from one of the performer's joints stands for that one.
@@ -359,9 +359,7 @@ impl Matcher<'_> {
         let squaring = |armature: &Armature, skeleton: &Skeleton, index: usize, bone: usize| {
             let limb = &armature.limbs[index];
             let mirror = skeleton.body?.mirror();
-            let name = &skeleton.limb(limb.id)?.name;
-            let side = Side::named(name)?;
-            let twin = skeleton.named(&side.opposite().name(name.strip_suffix(&side.name(""))?))?;
+            let twin = skeleton.namesake(skeleton.limb(limb.id)?)?;
             let image = armature
                 .segment(armature.bone_at(twin.id, bone - limb.bones.start)?)
                 .direction
@@ -386,7 +384,7 @@ impl Matcher<'_> {
             return;
         };
         let Some(link) = &mut self.links[foot] else { return };
-        let flat = figure.ankle(leg, &figure.turns_of(&figure.standing), Vec3::ZERO).rotation;
+        let flat = figure.standing_ankle(leg).rotation;
         let is_planted = take.legs.iter().position(|&leg| leg == theirs).map(|nth| &ground.is_planted[nth]);
         let mut stances: Vec<usize> =
             (0..take.count).filter(|&frame| is_planted.is_some_and(|flags| flags[frame])).collect();

@@ -8,7 +8,7 @@ mod ground;
 mod matching;
 mod take;
 
-use super::figure::{Figure, Placed};
+use super::figure::{Figure, Placed, body_of};
 use super::footing::{Draft, Steps};
 use super::own::{Follower, NodeTree};
 use super::reading::{self, Flesh, Words};
@@ -119,7 +119,7 @@ impl Motion {
     /// the model, it faces as the performer does, and else its own way.
     pub fn fitted(&self, clip: usize, puppet: &Puppet, model_from_world: Option<Quat>) -> Result<Animation> {
         let figure = Figure::new(puppet)?;
-        let body = self.body_like(&figure)?;
+        let body = self.body_like(puppet)?;
         let take = Take::new(self, body, clip)?;
         progress::report(1, 3)?;
         let ground = Ground::under(&take);
@@ -145,25 +145,26 @@ impl Motion {
 
     /// Fails, with the reason, unless `puppet` is of the performer's kind.
     pub fn check_fits(&self, puppet: &Puppet) -> Result<()> {
-        self.body_like(&Figure::new(puppet)?).map(drop)
+        self.body_like(puppet).map(drop)
     }
 
-    /// The performer's body, if `figure` can do what it does.
-    fn body_like(&self, figure: &Figure) -> Result<Body> {
+    /// The performer's body, if `puppet` can do what it does.
+    fn body_like(&self, puppet: &Puppet) -> Result<Body> {
+        let kind = body_of(puppet)?.kind;
         let body = self.skeleton.body.ok_or_else(|| {
             Error::new(
                 "the clip's bones make no person or animal: they have no pair of legs, nor a head and a tail",
             )
         })?;
         let on_two = |kind| matches!(kind, BodyKind::Person | BodyKind::TwoLegs);
-        let leans = lean(&self.skeleton).zip(lean(figure.skeleton));
+        let leans = lean(&self.skeleton).zip(lean(puppet.skeleton()));
         let have_tails =
-            [&*self.skeleton, figure.skeleton].iter().all(|skeleton| skeleton.named("tail").is_some());
+            [&*self.skeleton, puppet.skeleton()].iter().all(|skeleton| skeleton.named("tail").is_some());
         let is_alike = on_two(body.kind)
-            && on_two(figure.body.kind)
+            && on_two(kind)
             && (have_tails || leans.is_some_and(|(a, b)| (a - b).abs() < ALIKE_LEAN));
-        if body.kind != figure.body.kind && !is_alike {
-            bail!("the clip is of {}, and the model is {}", body.kind.noun(), figure.body.kind.noun());
+        if body.kind != kind && !is_alike {
+            bail!("the clip is of {}, and the model is {}", body.kind.noun(), kind.noun());
         }
         Ok(body)
     }
@@ -217,7 +218,7 @@ fn draft(figure: &Figure, take: &Take, ground: &Ground, matching: &Matching) -> 
         let ankles: Vec<Placed> = turns.par_chunks(bones).zip(&shifts).map(ankle).collect();
         let is_planted =
             matching.legs[nth].map_or(vec![false; take.count], |own| ground.is_planted[own].clone());
-        Steps { ankles, is_planted, flat: figure.ankle(leg, &figure.turns_of(standing), Vec3::ZERO).rotation }
+        Steps { ankles, is_planted, flat: figure.standing_ankle(leg).rotation }
     };
     let steps = figure.legs.iter().enumerate().map(steps).collect();
     Draft {

@@ -54,13 +54,19 @@ impl Skeleton {
         self.limbs.last().map(|twin| twin.id)
     }
 
+    /// The limb that has the name of `limb`, but for the other side.
+    pub(crate) fn namesake(&self, limb: &LimbSpec) -> Option<&LimbSpec> {
+        let side = Side::named(&limb.name)?;
+        self.named(&side.opposite().name(limb.name.strip_suffix(&side.name(""))?))
+    }
+
     /// In a figure whose body is known, `arm.L` goes with `arm.R` however the two stand.
     fn twin_by_name(&self, id: LimbId) -> Option<LimbId> {
         let limb = self.limb(id).filter(|_| self.body.is_some())?;
-        let Some(side) = Side::named(&limb.name) else {
+        if Side::named(&limb.name).is_none() {
             return matches!(self.role_of(id)?, Role::Spine | Role::Neck | Role::Tail).then_some(id);
-        };
-        let twin = self.named(&side.opposite().name(limb.name.strip_suffix(&side.name(""))?))?;
+        }
+        let twin = self.namesake(limb)?;
         (twin.joints.len() == limb.joints.len()).then_some(twin.id)
     }
 

@@ -162,6 +162,14 @@ impl Pose {
         Ok(())
     }
 
+    /// Sets how much more of a morph there is than at rest.
+    pub fn set_morph(&mut self, number: usize, amount: f32) {
+        match amount == 0.0 {
+            true => self.morphs.remove(&number),
+            false => self.morphs.insert(number, amount),
+        };
+    }
+
     /// Whether nothing is posed. The wind may still blow.
     pub fn is_rest(&self) -> bool {
         self.root == RootPose::default()
